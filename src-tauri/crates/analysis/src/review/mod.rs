@@ -1,0 +1,1 @@
+//! Many runs together: samples, patterns and comparison.

@@ -1,0 +1,144 @@
+//! Bytes in, masked events out. Nothing unmasked leaves this crate, not even in a warning.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use rastro_model::Event;
+use rastro_model::settings::Masking;
+
+/// The engine's number for one file, or for the spans received over HTTP.
+pub type SourceId = i64;
+
+/// One event, ready to store.
+pub struct Record<'a> {
+    pub run_id: &'a str,
+    /// The masked event on one line, as `rastro events --json` prints it: `run_id` present, ids as text, `at` in UTC
+    /// with milliseconds, and `type`, `status` and `decision` in lower case.
+    pub json: &'a str,
+    /// The facts of `json`, with the full precision of its time, and `held_secret` set.
+    pub event: Event,
+    pub source: SourceId,
+    pub line: u64,
+    /// A translation: a later record with the same `run_id` and `event_id` replaces it, silently.
+    pub revisable: bool,
+}
+
+/// A piece of input that was skipped. The cause is masked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub source: SourceId,
+    pub line: u64,
+    pub cause: String,
+}
+
+/// Where a reader puts what it reads.
+pub trait Sink {
+    fn event(&mut self, record: Record<'_>);
+
+    /// Takes back a revisable event. Naming one that was never given does no harm.
+    fn retract(&mut self, source: SourceId, run_id: &str, event_id: &str);
+
+    fn skipped(&mut self, skipped: Skipped);
+
+    /// The run for events of this source that name none. Asked for only when there is such an event.
+    fn default_run_id(&mut self, source: SourceId) -> String;
+
+    /// The reader asks often, and returns early once this is true.
+    fn should_stop(&self) -> bool;
+}
+
+/// A place in a file, after a whole record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub bytes: u64,
+    pub lines: u64,
+}
+
+/// How far a read came, and whether the next can go on from there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The format's name, such as `rastro` or `claude-code`.
+    pub format: &'static str,
+    pub records: u64,
+    pub resume: Resume,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resume {
+    /// Any reader can go on from here: the native log, one event a line, in plain UTF-8.
+    AnyReader(Position),
+    /// Only this reader can, since it remembers the records before.
+    ThisReader(Position),
+    /// A changed file must be read from its start: it is compressed, transcoded or one document.
+    FromStart,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// No event could be read. The text completes "FILE …", and says what the file seems to be.
+    #[error("{0}")]
+    NotALog(String),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the masking pattern {pattern:?} does not parse: {cause}")]
+pub struct PatternError {
+    pub pattern: String,
+    pub cause: String,
+}
+
+/// What ties records of one run across files and across reads, such as an interrupted thread to its run.
+/// Each value is a run id. The library keeps them, and drops those of a forgotten run.
+pub type Links = BTreeMap<String, String>;
+
+/// Replaces secrets with markers that are equal for equal values under one salt.
+#[derive(Clone)]
+pub struct Masker {}
+
+impl Masker {
+    pub fn new(_salt: [u8; 32], _settings: &Masking) -> Result<Self, PatternError> {
+        unimplemented!()
+    }
+
+    /// Masks plain text, such as a note.
+    pub fn mask_text<'a>(&self, _text: &'a str) -> std::borrow::Cow<'a, str> {
+        unimplemented!()
+    }
+}
+
+/// Reads any number of sources. It is `Send`, and lives as long as one `add`, `follow` or `listen`.
+pub struct Reader {}
+
+impl Reader {
+    pub fn new(_masker: Masker, _links: Links) -> Self {
+        unimplemented!()
+    }
+
+    /// Reads a source from its start, or its bytes after `from`, which an earlier [`Outcome`] gave.
+    /// Records that wait for their context, such as the spans of an open trace, may be held until [`Reader::flush`].
+    pub fn read(
+        &mut self,
+        _source: SourceId,
+        _bytes: &mut dyn Read,
+        _from: Position,
+        _sink: &mut dyn Sink,
+    ) -> Result<Outcome, ReadError> {
+        unimplemented!()
+    }
+
+    /// Drops what it remembers of a source that will not be resumed, after giving out what it held.
+    pub fn close(&mut self, _source: SourceId, _sink: &mut dyn Sink) {
+        unimplemented!()
+    }
+
+    /// Gives out all that is held. Reading may go on afterwards, and revise what was given.
+    pub fn flush(&mut self, _sink: &mut dyn Sink) {
+        unimplemented!()
+    }
+
+    pub fn links(&self) -> &Links {
+        unimplemented!()
+    }
+}

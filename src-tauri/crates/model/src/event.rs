@@ -1,0 +1,246 @@
+//! The facts of one event: all that analysis needs, without the bulky payloads.
+
+use std::borrow::Cow;
+
+use crate::words::words;
+use crate::{CallKind, Json, Text, Timestamp};
+
+/// An index into a run's events, which are in time order.
+pub type EventIx = u32;
+
+/// Fields that Rastro knows nothing of are kept for analysis up to this size.
+const SMALL_FIELD: usize = 4096;
+
+words! {
+    /// The `status` that an event states.
+    StatedStatus { Pending = "pending", Succeeded = "succeeded", Failed = "failed", Cancelled = "cancelled" }
+}
+
+/// What an event does to its call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// `requested` or `started`
+    Start,
+    /// `succeeded`, `auth.completed` or `user.replied`
+    Succeeded,
+    Failed,
+    /// `auth.cancelled`
+    Cancelled,
+    /// `auth.expired`
+    Expired,
+    /// `approval.decided`
+    Decided,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventType {
+    Call(CallKind, Phase),
+    RunStarted,
+    RunResumed,
+    RunFinished,
+    EdgeTaken,
+    ArtifactCreated,
+    ValidationFinished,
+    /// A point on the timeline. Its `type` is among the event's fields.
+    Other,
+}
+
+impl EventType {
+    /// Reads a type in lower case.
+    pub fn parse(word: &str) -> Self {
+        use {CallKind::*, Phase::*};
+        match word {
+            "run.started" => Self::RunStarted,
+            "run.resumed" => Self::RunResumed,
+            "run.finished" => Self::RunFinished,
+            "edge.taken" => Self::EdgeTaken,
+            "artifact.created" => Self::ArtifactCreated,
+            "validation.finished" => Self::ValidationFinished,
+            _ => match word.split_once('.').and_then(|(kind, verb)| Some((CallKind::parse(kind)?, verb))) {
+                Some((kind @ (Tool | Model | Approval | Auth | User), "requested")) => Self::Call(kind, Start),
+                Some((kind @ (Node | Agent | Span), "started")) => Self::Call(kind, Start),
+                Some((kind @ (Tool | Model | Node | Agent | Span), "succeeded")) => Self::Call(kind, Succeeded),
+                Some((kind @ (Tool | Model | Node | Agent | Span), "failed")) => Self::Call(kind, Failed),
+                Some((Approval, "decided")) => Self::Call(Approval, Decided),
+                Some((Auth, "completed")) => Self::Call(Auth, Succeeded),
+                Some((Auth, "cancelled")) => Self::Call(Auth, Cancelled),
+                Some((Auth, "expired")) => Self::Call(Auth, Expired),
+                Some((User, "replied")) => Self::Call(User, Succeeded),
+                _ => Self::Other,
+            },
+        }
+    }
+
+    pub fn call_kind(self) -> Option<CallKind> {
+        if let Self::Call(kind, _) = self { Some(kind) } else { None }
+    }
+}
+
+/// What analysis needs to know of a logged `output`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutputFacts {
+    pub fingerprint: u64,
+    pub exit_code: Option<i32>,
+    /// `null`, `""`, `[]`, or an object with only such values.
+    pub is_empty: bool,
+    /// `isError` or `is_error` is true, or `error` is not empty.
+    pub flags_error: bool,
+}
+
+impl OutputFacts {
+    fn of(output: Json<'_>) -> Self {
+        let mut facts =
+            Self { fingerprint: output.fingerprint(), exit_code: None, is_empty: is_empty(output), flags_error: false };
+        for (key, value) in output.entries() {
+            match &*key {
+                "isError" | "is_error" => facts.flags_error |= value.as_bool() == Some(true),
+                "error" => facts.flags_error |= !is_empty(value) && !matches!(value.raw(), "false" | "0"),
+                "exit_code" => facts.exit_code = value.as_i64().map(|code| code as i32),
+                _ => {}
+            }
+        }
+        facts
+    }
+}
+
+fn is_empty(value: Json<'_>) -> bool {
+    match value.raw().as_bytes().first() {
+        Some(b'{') => value.entries().all(|(_, inner)| is_empty(inner)),
+        Some(b'[') => value.items().next().is_none(),
+        _ => matches!(value.raw(), "null" | "\"\""),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub at: Timestamp,
+    /// Where the library keeps it among its run's events: the order of reading, which settles ties in time.
+    pub place: u32,
+    pub event_type: EventType,
+    pub event_id: Option<Text>,
+    pub call_id: Option<Text>,
+    pub parent_id: Option<Text>,
+    /// The name of its own kind of call: `tool` on a tool's event, `node` on a node's, and so on.
+    pub name: Option<Text>,
+    pub attempt: Option<u32>,
+    pub status: Option<StatedStatus>,
+    /// Absent if no `output` was logged.
+    pub output: Option<OutputFacts>,
+    /// Rastro masked a secret here, so the original file still holds it.
+    pub held_secret: bool,
+    /// Its format records no times: `at` only keeps the order.
+    pub untimed: bool,
+    /// An object of the other fields that analysis may read, or nothing.
+    rest: Box<str>,
+}
+
+impl Event {
+    /// Takes the facts from an event as the library stores it: masked, with its type in lower case.
+    pub fn new(at: Timestamp, json: Json<'_>) -> Self {
+        let mut entries = Vec::with_capacity(16);
+        entries.extend(json.entries());
+        Self::from_entries(at, &entries)
+    }
+
+    /// Like [`Event::new`], for a reader that has split the object already.
+    pub fn from_entries(at: Timestamp, entries: &[(Cow<'_, str>, Json<'_>)]) -> Self {
+        let type_word = entries.iter().find(|(key, _)| key == "type").and_then(|(_, value)| value.as_str());
+        let event_type = type_word.map_or(EventType::Other, |word| EventType::parse(&word));
+        let kind = event_type.call_kind();
+        let name_key = kind.and_then(CallKind::name_key);
+        let mut event = Self {
+            at,
+            place: 0,
+            event_type,
+            event_id: None,
+            call_id: None,
+            parent_id: None,
+            name: None,
+            attempt: None,
+            status: None,
+            output: None,
+            held_secret: false,
+            untimed: false,
+            rest: Box::default(),
+        };
+        let mut rest = String::new();
+        for (key, value) in entries {
+            let text = || value.as_text().filter(|text| !text.is_empty()).map(Text::new);
+            match &**key {
+                "at" | "run_id" | "reasoning" | "meta" => {}
+                "type" if event_type != EventType::Other => {}
+                "input" if kind != Some(CallKind::Node) => {}
+                "event_id" => event.event_id = text(),
+                "call_id" => event.call_id = text(),
+                "parent_id" => event.parent_id = text(),
+                "attempt" => event.attempt = value.as_u64().and_then(|number| number.try_into().ok()),
+                "status" => event.status = value.as_str().and_then(|word| StatedStatus::parse(&word)),
+                "output" => event.output = Some(OutputFacts::of(*value)),
+                "untimed" => event.untimed = value.as_bool() == Some(true),
+                key if Some(key) == name_key => event.name = text(),
+                "args" | "input" | "state" | "scope" | "graph" | "labels" | "error" | "reason" => {
+                    keep(&mut rest, key, *value)
+                }
+                key if value.raw().len() <= SMALL_FIELD && !key.contains(['"', '\\']) => keep(&mut rest, key, *value),
+                _ => {}
+            }
+        }
+        event.rest = rest.into_boxed_str();
+        event
+    }
+
+    /// The fields that have no place of their own above, as an object: `args`, `usage`, `scope`, `error_class` and
+    /// the rest. `meta`, `reasoning` and the `input` of anything but a node are not held.
+    pub fn fields(&self) -> Json<'_> {
+        Json::trusted(if self.rest.is_empty() { "{}" } else { &self.rest })
+    }
+
+    /// One of [`Event::fields`], unless it is null.
+    pub fn field(&self, key: &str) -> Option<Json<'_>> {
+        self.fields().get(key)
+    }
+
+    pub fn text(&self, key: &str) -> Option<Cow<'_, str>> {
+        self.fields().text(key)
+    }
+
+    /// About how much memory it takes.
+    pub fn weight(&self) -> usize {
+        size_of::<Self>() + self.rest.len()
+    }
+}
+
+fn keep(object: &mut String, key: &str, value: Json<'_>) {
+    object.reserve_exact(key.len() + value.raw().len() + 5);
+    let opening = if object.pop().is_some() { ",\"" } else { "{\"" };
+    object.extend([opening, key, "\":", value.raw(), "}"]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn event(text: &str) -> Event {
+        Event::new(Timestamp::default(), Json::parse(text).unwrap())
+    }
+
+    #[test]
+    fn facts_are_kept_and_payloads_are_not() {
+        let event = event(
+            r#"{"type":"tool.failed","call_id":7,"tool":"sh","node":"n","args":{"a":1},"input":"x","output":{"exit_code":2}}"#,
+        );
+        assert_eq!(event.event_type, EventType::Call(CallKind::Tool, Phase::Failed));
+        assert_eq!((event.call_id.as_deref(), event.name.as_deref()), (Some("7"), Some("sh")));
+        assert_eq!(event.fields().raw(), r#"{"node":"n","args":{"a":1}}"#);
+        assert_eq!(event.output.unwrap().exit_code, Some(2));
+    }
+
+    #[test]
+    fn empty_outputs_differ_from_zero_and_from_unlogged() {
+        let is_empty =
+            |output| event(&format!(r#"{{"type":"node.succeeded","output":{output}}}"#)).output.unwrap().is_empty;
+        assert!(["null", "\"\"", "[ ]", r#"{"a":[],"b":{"c":null}}"#].into_iter().all(is_empty));
+        assert!(!["0", "false", "[null]", r#"{"a":[],"b":0}"#].into_iter().any(is_empty));
+        assert_eq!(event(r#"{"type":"node.succeeded"}"#).output, None);
+    }
+}

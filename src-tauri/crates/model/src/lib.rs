@@ -1,0 +1,30 @@
+//! Rastro's vocabulary: events, and what is derived from them. Plain data, no I/O.
+
+pub mod approval;
+pub mod artifact;
+pub mod call;
+pub mod event;
+pub mod filter;
+pub mod finding;
+pub mod fold;
+pub mod graph;
+pub mod json;
+pub mod review;
+pub mod run;
+pub mod settings;
+pub mod story;
+pub mod time;
+mod words;
+
+pub use approval::*;
+pub use artifact::*;
+pub use call::*;
+pub use event::*;
+pub use finding::*;
+pub use json::Json;
+pub use run::*;
+pub use story::*;
+pub use time::Timestamp;
+
+/// Short text, such as an id or a name: up to 24 bytes cost no allocation.
+pub type Text = compact_str::CompactString;

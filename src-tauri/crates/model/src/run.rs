@@ -1,0 +1,117 @@
+//! A run: its events, and all that analysis derives from them.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::graph::Overlay;
+use crate::words::words;
+use crate::{Approval, Artifact, Call, CallIx, Event, EventIx, Finding, FindingCount, Timestamp};
+
+words! {
+    RunStatus {
+        Succeeded = "succeeded", Failed = "failed", Cancelled = "cancelled", Waiting = "waiting", Unfinished = "unfinished",
+    }
+}
+
+/// Where a run's milliseconds went. The parts add up to its duration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct TimeSplit {
+    pub model: i64,
+    pub tool: i64,
+    pub approval: i64,
+    pub auth: i64,
+    pub user: i64,
+    pub other: i64,
+}
+
+/// A row of `rastro runs`. The times are absent for a format that records none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct RunRow {
+    pub run_id: String,
+    pub name: Option<String>,
+    pub status: RunStatus,
+    pub labels: Option<serde_json::Map<String, serde_json::Value>>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    pub day: Option<String>,
+    pub duration_ms: Option<i64>,
+    pub time_ms: Option<TimeSplit>,
+    pub events: u64,
+    pub model_calls: u64,
+    pub tool_calls: u64,
+    pub failed_tool_calls: u64,
+    pub input_tokens: Option<u64>,
+    pub cached_input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+    pub unpriced_calls: u64,
+    pub budget_usd: Option<f64>,
+    /// The models that it called, the most called first.
+    pub models: Vec<String>,
+    /// The gravest first. Dismissed findings are left out.
+    pub findings: Vec<FindingCount>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub row: RunRow,
+    /// By time, then by place.
+    pub events: Vec<Event>,
+    /// For each event, the call that it belongs to.
+    pub call_of: Vec<Option<CallIx>>,
+    pub calls: Vec<Call>,
+    /// Every call once, depth first, siblings by their start: the rows of the timeline.
+    pub tree: Vec<CallIx>,
+    /// The events of each call.
+    pub call_events: Groups,
+    pub approvals: Vec<Approval>,
+    pub artifacts: Vec<Artifact>,
+    pub overlay: Overlay,
+    /// In order of their first evidence.
+    pub findings: Vec<Finding>,
+}
+
+impl Run {
+    pub fn event(&self, index: EventIx) -> &Event {
+        &self.events[index as usize]
+    }
+
+    pub fn call(&self, index: CallIx) -> &Call {
+        &self.calls[index as usize]
+    }
+
+    pub fn events_of(&self, call: CallIx) -> &[EventIx] {
+        self.call_events.get(call)
+    }
+}
+
+/// Many short lists of indices in two allocations.
+#[derive(Clone, Debug, Default)]
+pub struct Groups {
+    starts: Vec<u32>,
+    members: Vec<u32>,
+}
+
+impl Groups {
+    /// Puts the position of each item of `owners` into the group that it names.
+    pub fn new(groups: usize, owners: impl Iterator<Item = Option<u32>> + Clone) -> Self {
+        let mut starts = vec![0; groups + 1];
+        owners.clone().flatten().for_each(|owner| starts[owner as usize + 1] += 1);
+        (1..=groups).for_each(|group| starts[group] += starts[group - 1]);
+        let mut members = vec![0; starts[groups] as usize];
+        let mut next = starts.clone();
+        for (member, owner) in (0..).zip(owners) {
+            if let Some(owner) = owner {
+                members[next[owner as usize] as usize] = member;
+                next[owner as usize] += 1;
+            }
+        }
+        Self { starts, members }
+    }
+
+    pub fn get(&self, group: u32) -> &[u32] {
+        &self.members[self.starts[group as usize] as usize..self.starts[group as usize + 1] as usize]
+    }
+}
