@@ -1,0 +1,173 @@
+//! One pass that looks for the bytes of many claims.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes};
+use rayon::prelude::*;
+
+use super::content::Content;
+use super::folders::{Folders, Memo, Shelf, Target};
+use super::hash::{digits_of, hash_file, is_hash};
+use super::memory::{Memory, Stamp};
+use super::{Places, Vault};
+use crate::{Error, Result};
+
+/// `Send` and `Sync`: several runs are analysed at once.
+pub struct Finder<'a> {
+    vault: &'a Vault,
+    folders: Folders,
+    remembered: OnceLock<Memory>,
+    learnt: Mutex<Memory>,
+    hashes: Memo<PathBuf, Option<String>>,
+    contents: Memo<String, Option<Content>>,
+    copies: Memo<String, ()>,
+    failure: OnceLock<Error>,
+}
+
+impl<'a> Finder<'a> {
+    pub(super) fn new(vault: &'a Vault) -> Self {
+        Self {
+            vault,
+            folders: Folders::default(),
+            remembered: OnceLock::new(),
+            learnt: Mutex::default(),
+            hashes: Memo::default(),
+            contents: Memo::default(),
+            copies: Memo::default(),
+            failure: OnceLock::new(),
+        }
+    }
+
+    /// Answers in the order of the claims.
+    pub fn find(&self, claims: &[(&ArtifactClaim, &Places)]) -> Vec<FoundBytes> {
+        claims.par_iter().map(|(claim, places)| self.find_one(claim, places)).collect()
+    }
+
+    /// Ends the pass. It saves what was learnt, and fails if a copy could not be written.
+    pub fn finish(self) -> Result<()> {
+        self.vault.remember(self.learnt.into_inner())?;
+        self.failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    fn find_one(&self, claim: &ArtifactClaim, places: &Places) -> FoundBytes {
+        let Some(digits) = digits_of(&claim.artifact_ref) else {
+            return absent(ArtifactState::Missing, "Its reference is not a SHA-256 hash, so no file can be checked.");
+        };
+        if let Some(copy) = self.copy_of(digits) {
+            return self.describe(claim, digits, &copy, ArtifactState::Verified);
+        }
+        let target = claim.path.as_ref().map_or(Target::Nothing, |path| self.folders.resolve(path, places));
+        let at_path = match &target {
+            Target::File(file) => self.hash_of(file).map(|hash| (hash, file.clone())),
+            Target::Nothing | Target::Outside => None,
+        };
+        let candidates = match &at_path {
+            Some(file) if file.0.starts_with(digits) => vec![file.clone()],
+            _ => self.search(digits, places),
+        };
+        match (candidates.as_slice(), target) {
+            ([(hash, file)], _) if hash == digits => {
+                self.keep(hash, file);
+                self.describe(claim, hash, file, ArtifactState::Verified)
+            }
+            ([(hash, file)], _) => {
+                self.vault.link(hash, file);
+                self.describe(claim, hash, file, ArtifactState::Unverified)
+            }
+            ([_, _, ..], _) => absent(ArtifactState::Unverified, "Several files have a hash that starts like this."),
+            _ if at_path.is_some() => {
+                absent(ArtifactState::Changed, "The file at its path now holds other bytes, and no copy was found.")
+            }
+            (_, Target::Outside) => {
+                absent(ArtifactState::Missing, "Its path leads out of the log's folder, so it was not read.")
+            }
+            (_, Target::File(_)) => absent(ArtifactState::Missing, "What lies at its path cannot be read as a file."),
+            (_, Target::Nothing) => FoundBytes::MISSING,
+        }
+    }
+
+    /// A copy is checked like any other file, so one that was damaged proves nothing.
+    fn copy_of(&self, hash: &str) -> Option<PathBuf> {
+        let holders = self.vault.copy_folders().filter(|folder| is_hash(hash) && self.folders.may_hold(folder, hash));
+        holders.map(|folder| folder.join(hash)).find(|copy| self.hash_of(copy).as_deref() == Some(hash))
+    }
+
+    /// Files whose hash starts with these digits, one for each hash: enough to tell none, one and several apart.
+    fn search(&self, digits: &str, places: &Places) -> Vec<(String, PathBuf)> {
+        let mut found = Vec::new();
+        for shelf in self.folders.shelves(places) {
+            let hashed = self.hashed(&shelf);
+            let from = hashed.partition_point(|(hash, _)| hash.as_str() < digits);
+            found.extend(hashed[from..].iter().take(2).filter(|(hash, _)| hash.starts_with(digits)).cloned());
+            if is_hash(digits) && !found.is_empty() {
+                break;
+            }
+        }
+        one_for_each_hash(found)
+    }
+
+    fn hashed<'s>(&self, shelf: &'s Shelf) -> &'s [(String, PathBuf)] {
+        shelf.hashed.get_or_init(|| {
+            // Threads of its own, because rayon's may all be waiting for this shelf.
+            let next = AtomicUsize::new(0);
+            let hash_some = || -> Vec<_> {
+                let files = std::iter::from_fn(|| shelf.files.get(next.fetch_add(1, Ordering::Relaxed)));
+                files.filter_map(|file| Some((self.hash_of(file)?, file.clone()))).collect()
+            };
+            let threads = rayon::current_num_threads().min(shelf.files.len());
+            std::thread::scope(|scope| {
+                let workers: Vec<_> = (0..threads).map(|_| scope.spawn(hash_some)).collect();
+                one_for_each_hash(workers.into_iter().flat_map(|worker| worker.join().expect("a hasher")).collect())
+            })
+        })
+    }
+
+    fn hash_of(&self, file: &Path) -> Option<String> {
+        self.hashes.get(file, || {
+            let stamp = Stamp::of(file)?;
+            match self.remembered().files.get(&*file.to_string_lossy()) {
+                Some((known, hash)) if *known == stamp => Some(hash.clone()),
+                _ => hash_file(file).ok().inspect(|hash| self.learn(file, stamp, hash)),
+            }
+        })
+    }
+
+    fn learn(&self, file: &Path, stamp: Stamp, hash: &str) {
+        self.learnt.lock().files.insert(file.to_string_lossy().into(), (stamp, hash.into()));
+    }
+
+    fn keep(&self, hash: &str, file: &Path) {
+        self.copies.get(hash, || match self.vault.keep(hash, file) {
+            Ok(copy) => Stamp::of(&copy).into_iter().for_each(|stamp| self.learn(&copy, stamp, hash)),
+            Err(error) => _ = self.failure.set(error),
+        });
+    }
+
+    fn describe(&self, claim: &ArtifactClaim, hash: &str, file: &Path, state: ArtifactState) -> FoundBytes {
+        let content = self.contents.get(hash, || {
+            self.remembered().contents.get(hash).cloned().or_else(|| {
+                let content = Content::read(file).ok()?;
+                self.learnt.lock().contents.insert(hash.into(), content.clone());
+                Some(content)
+            })
+        });
+        content.map_or(FoundBytes::MISSING, |content| content.found(claim, hash, state))
+    }
+
+    fn remembered(&self) -> &Memory {
+        self.remembered.get_or_init(|| self.vault.recall())
+    }
+}
+
+fn one_for_each_hash(mut files: Vec<(String, PathBuf)>) -> Vec<(String, PathBuf)> {
+    files.sort_unstable();
+    files.dedup_by(|next, kept| next.0 == kept.0);
+    files
+}
+
+fn absent(state: ArtifactState, problem: &str) -> FoundBytes {
+    FoundBytes { state, problem: Some(problem.into()), ..FoundBytes::MISSING }
+}
