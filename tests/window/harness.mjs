@@ -1,0 +1,242 @@
+// The real window with the real backend, in a scratch home and on a display of its own.
+
+import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { startDriver, waitFor } from "./driver.mjs";
+
+export { freePort, waitFor } from "./driver.mjs";
+
+export const root = resolve(import.meta.dirname, "../..");
+const application =
+  process.env.RASTRO_DESKTOP ?? resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/rastro-desktop");
+
+const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+const KEYS = {
+  Backspace: "\uE003",
+  Tab: "\uE004",
+  Enter: "\uE007",
+  Shift: "\uE008",
+  Ctrl: "\uE009",
+  Alt: "\uE00A",
+  Escape: "\uE00C",
+  Space: " ",
+  PageUp: "\uE00E",
+  PageDown: "\uE00F",
+  End: "\uE010",
+  Home: "\uE011",
+  ArrowLeft: "\uE012",
+  ArrowUp: "\uE013",
+  ArrowRight: "\uE014",
+  ArrowDown: "\uE015",
+};
+
+/**
+ * Opens the window, hands it to `use`, and leaves nothing behind.
+ *
+ * `args` are the application's, with paths from the repository's root. `prepare(home)` runs first, and may return more.
+ */
+export async function withWindow({ args = [], size = [1440, 900], env = {}, prepare } = {}, use) {
+  const home = mkdtempSync(join(tmpdir(), "rastro-window-"));
+  let app;
+  try {
+    const more = await prepare?.(home);
+    process.chdir(root);
+    const driver = await startDriver({
+      PATH: process.env.PATH,
+      LANG: "C.UTF-8",
+      TZ: "UTC",
+      HOME: home,
+      RASTRO_HOME: join(home, "library"),
+      TMPDIR: home,
+      RASTRO_UI_DIR: join(root, "ui/dist"),
+      RASTRO_PICKED: join(home, "picked"),
+      NO_AT_BRIDGE: "1",
+      DBUS_SESSION_BUS_ADDRESS: "disabled:",
+      WEBKIT_DISABLE_COMPOSITING_MODE: "1",
+      ...env,
+    });
+    app = new App(driver, home, size);
+    await app.start([...args, ...(Array.isArray(more) ? more : [])]);
+    return await use(app);
+  } catch (error) {
+    await app?.screenshot(join(root, "target/window-failure.png")).catch(() => {});
+    throw error;
+  } finally {
+    await app?.quit().catch(() => {});
+    app?.driver.stop();
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** Writes events as a log, and returns its path. */
+export function writeLog(folder, name, events) {
+  const path = join(folder, name);
+  writeFileSync(path, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  return path;
+}
+
+class App {
+  constructor(driver, home, size) {
+    Object.assign(this, { driver, home, size });
+  }
+
+  send(method, path, body) {
+    return this.driver.send(method, `/session/${this.session}${path}`, body);
+  }
+
+  async start(args) {
+    const capabilities = { alwaysMatch: { "tauri:options": { application, args } } };
+    this.session = (await this.driver.send("POST", "/session", { capabilities })).sessionId;
+    await this.find("#root > *");
+    await this.resize(...this.size);
+  }
+
+  quit() {
+    return this.send("DELETE", "");
+  }
+
+  /** Closes the application and starts it again on the same library. */
+  async restart(args = []) {
+    await this.quit();
+    await this.start(args);
+  }
+
+  async resize(width, height) {
+    if (await this.run((w, h) => innerWidth === w && innerHeight === h, width, height)) return;
+    await this.send("POST", "/window/rect", { width, height });
+    await waitFor("the new size", () => this.run((w) => innerWidth === w, width));
+  }
+
+  /** Runs a function in the page. It may be async, and sees only its arguments. */
+  run(script, ...args) {
+    return this.send("POST", "/execute/sync", { script: `return (${script})(...arguments)`, args });
+  }
+
+  /** Waits for an element that matches the selector and holds the text, in its content or its label. */
+  find(selector, text = "") {
+    const search = (selector, text) =>
+      [...document.querySelectorAll(selector)].find(
+        (element) => element.textContent.includes(text) || element.ariaLabel?.includes(text),
+      );
+    return waitFor(`${selector} with "${text}"`, () => this.run(search, selector, text));
+  }
+
+  gone(selector) {
+    return waitFor(`${selector} to go`, async () => (await this.texts(selector)).length === 0);
+  }
+
+  /** The text of every element that matches, now. */
+  texts(selector) {
+    return this.run(
+      (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent),
+      selector,
+    );
+  }
+
+  async text(selector, holding) {
+    return this.run((element) => element.textContent, await this.find(selector, holding));
+  }
+
+  click(selector, text) {
+    return waitFor(`a click on ${selector} with "${text ?? ""}"`, async () => {
+      await this.send("POST", `/element/${(await this.find(selector, text))[ELEMENT]}/click`, {});
+      return true;
+    });
+  }
+
+  async hover(selector, text) {
+    await this.pointer([{ type: "pointerMove", origin: await this.find(selector, text), x: 0, y: 0 }]);
+  }
+
+  /** Performs WebDriver's pointer actions. */
+  pointer(actions) {
+    return this.send("POST", "/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
+  }
+
+  /** Presses keys one after another: `keys("j", "Enter", "Ctrl+k")`. */
+  async keys(...chords) {
+    for (const chord of chords) {
+      const held = chord.split(/\+(?=.)/).map((key) => KEYS[key] ?? key);
+      const actions = [
+        ...held.map((value) => ({ type: "keyDown", value })),
+        ...held.toReversed().map((value) => ({ type: "keyUp", value })),
+      ];
+      await this.send("POST", "/actions", { actions: [{ type: "key", id: "keyboard", actions }] });
+    }
+  }
+
+  /** Types into what has the focus. */
+  async type(text) {
+    const focused = await this.send("GET", "/element/active");
+    await this.send("POST", `/element/${focused[ELEMENT]}/value`, { text });
+  }
+
+  /** Replaces the filter in the search box. */
+  async search(filter) {
+    await this.click("#search");
+    await this.keys("Ctrl+a", "Backspace");
+    if (filter) await this.type(filter);
+    await this.keys("Enter");
+  }
+
+  /** Opens the first run in the list whose row holds the text. */
+  async openRun(text) {
+    await this.click("#runs [role=option]", text);
+    await this.find("#runs [aria-selected=true]", text);
+    await this.settle();
+  }
+
+  /** Sets what the next file dialog answers, since WebDriver cannot operate one. */
+  willPick(...paths) {
+    writeFileSync(join(this.home, "picked"), paths.map((path) => resolve(root, path)).join(delimiter));
+  }
+
+  /** Waits until nothing is loading, and the page is drawn. */
+  async settle() {
+    const isQuiet = async () => {
+      for (let frame = 0; frame < 6; frame++) {
+        await new Promise(requestAnimationFrame);
+        if (document.documentElement.dataset.busy !== "false") return false;
+      }
+      return (
+        document.fonts.status === "loaded" &&
+        [...document.images].every((image) => image.complete || image.loading === "lazy")
+      );
+    };
+    await waitFor("the window to settle", () => this.run(isQuiet));
+  }
+
+  theme(theme) {
+    return this.run((theme) => document.documentElement.setAttribute("data-theme", theme), theme);
+  }
+
+  async screenshot(path, { theme } = {}) {
+    if (theme) await this.theme(theme);
+    await this.settle().catch(() => {});
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, Buffer.from(await this.send("GET", "/screenshot"), "base64"));
+  }
+
+  /** Fails on anything that axe-core finds, in light or dark. */
+  async checkAccessibility() {
+    if (!(await this.run(() => "axe" in window))) {
+      const script = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+      await this.send("POST", "/execute/sync", { script, args: [] });
+    }
+    const audit = async () => {
+      const { violations } = await window.axe.run({ resultTypes: ["violations"] });
+      return violations.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`),
+      );
+    };
+    for (const theme of ["dark", "light"]) {
+      await this.theme(theme);
+      await this.settle();
+      const problems = await this.run(audit);
+      assert.equal(problems.length, 0, `In ${theme}:\n${problems.join("\n")}`);
+    }
+  }
+}

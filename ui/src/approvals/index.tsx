@@ -1,0 +1,4 @@
+/** The Approvals view. */
+export function ApprovalsView(_props: { runId: string }) {
+  return null;
+}

@@ -1,0 +1,1 @@
+export type EngineError = { code: string, message: string };

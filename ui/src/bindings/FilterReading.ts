@@ -1,0 +1,1 @@
+export type FilterReading = { error: string | null, at: number, texts: Array<string> };

@@ -1,0 +1,19 @@
+import "@fontsource-variable/inter";
+import "@fontsource-variable/jetbrains-mono";
+import "./styles/tokens.css";
+import "./styles/base.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { queryClient } from "./bridge/area";
+import { Boundary } from "./components";
+import { App } from "./frame/App";
+import { followSystemTheme } from "./state/theme";
+
+followSystemTheme();
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <QueryClientProvider client={queryClient}>
+    <Boundary>
+      <App />
+    </Boundary>
+  </QueryClientProvider>,
+);

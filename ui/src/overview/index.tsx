@@ -1,0 +1,4 @@
+/** The Overview, across the filtered runs. */
+export function OverviewView() {
+  return null;
+}

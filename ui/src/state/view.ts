@@ -1,0 +1,79 @@
+import { create } from "zustand";
+
+export type ViewId = "timeline" | "events" | "graph" | "approvals" | "artifacts" | "overview" | "review" | "answer";
+
+/** What is selected in the run. Several parts may be set at once, such as a node and the call of its visit. */
+export interface Selection {
+  /** A `CallIx`. */
+  call?: number;
+  /** An `EventIx`. */
+  event?: number;
+  /** An index into the run's findings. */
+  finding?: number;
+  /** An `artifact_ref`. */
+  artifact?: string;
+  node?: string;
+  edge?: { from: string; to: string };
+}
+
+type Param = string | number | boolean | null | Param[] | { [key: string]: Param };
+
+/** All that says where the user is. It is plain data, so Back and Forward only swap it. */
+export interface ViewState {
+  run: string | null;
+  view: ViewId;
+  /** The search box, as last applied. */
+  filter: string;
+  selection: Selection;
+  /** What single views remember, each under its own names. */
+  params: Record<string, Param>;
+}
+
+interface History {
+  back: ViewState[];
+  now: ViewState;
+  forward: ViewState[];
+}
+
+const MOST_STEPS = 200;
+const START: History = {
+  back: [],
+  now: { run: null, view: "timeline", filter: "", selection: {}, params: {} },
+  forward: [],
+};
+
+export const useHistory = create<History>(() => START);
+export const viewState = () => useHistory.getState().now;
+export const useView = <T>(pick: (state: ViewState) => T) => useHistory((history) => pick(history.now));
+
+/** Moves. Another run clears the selection, `params` are merged, and `replace` leaves no step for Back. */
+export function go(change: Partial<ViewState>, { replace = false } = {}) {
+  const { back, now } = useHistory.getState();
+  const selection = change.run === undefined || change.run === now.run ? now.selection : {};
+  const next = { ...now, selection, ...change, params: { ...now.params, ...change.params } };
+  if (JSON.stringify(next) === JSON.stringify(now)) return;
+  useHistory.setState(replace ? { now: next } : { back: [...back, now].slice(-MOST_STEPS), now: next, forward: [] });
+}
+
+export const select = (selection: Selection, options?: { replace?: boolean }) => go({ selection }, options);
+
+export function goBack() {
+  const { back, now, forward } = useHistory.getState();
+  const previous = back.at(-1);
+  if (previous) useHistory.setState({ back: back.slice(0, -1), now: previous, forward: [now, ...forward] });
+}
+
+export function goForward() {
+  const { back, now, forward } = useHistory.getState();
+  const [next, ...rest] = forward;
+  if (next) useHistory.setState({ back: [...back, now], now: next, forward: rest });
+}
+
+/** For another library, where the old places mean nothing. */
+export const startOver = () => useHistory.setState(START);
+
+/** Like `useState`, but kept while other views are shown, and restored by Back. `fallback` must be a stable value. */
+export function useParam<T extends Param>(name: string, fallback: T): [T, (value: T) => void] {
+  const value = useView((state) => state.params[name]) as T | undefined;
+  return [value ?? fallback, (next) => go({ params: { [name]: next } }, { replace: true })];
+}
