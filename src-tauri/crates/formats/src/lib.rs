@@ -1,10 +1,20 @@
 //! Bytes in, masked events out. Nothing unmasked leaves this crate, not even in a warning.
 
+mod format;
+mod frame;
+mod mask;
+mod native;
+mod object;
+mod output;
+mod reader;
+mod stranger;
+
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use rastro_model::Event;
-use rastro_model::settings::Masking;
+
+pub use mask::Masker;
+pub use reader::Reader;
 
 /// The engine's number for one file, or for the spans received over HTTP.
 pub type SourceId = i64;
@@ -92,53 +102,3 @@ pub struct PatternError {
 /// What ties records of one run across files and across reads, such as an interrupted thread to its run.
 /// Each value is a run id. The library keeps them, and drops those of a forgotten run.
 pub type Links = BTreeMap<String, String>;
-
-/// Replaces secrets with markers that are equal for equal values under one salt.
-#[derive(Clone)]
-pub struct Masker {}
-
-impl Masker {
-    pub fn new(_salt: [u8; 32], _settings: &Masking) -> Result<Self, PatternError> {
-        unimplemented!()
-    }
-
-    /// Masks plain text, such as a note.
-    pub fn mask_text<'a>(&self, _text: &'a str) -> std::borrow::Cow<'a, str> {
-        unimplemented!()
-    }
-}
-
-/// Reads any number of sources. It is `Send`, and lives as long as one `add`, `follow` or `listen`.
-pub struct Reader {}
-
-impl Reader {
-    pub fn new(_masker: Masker, _links: Links) -> Self {
-        unimplemented!()
-    }
-
-    /// Reads a source from its start, or its bytes after `from`, which an earlier [`Outcome`] gave.
-    /// Records that wait for their context, such as the spans of an open trace, may be held until [`Reader::flush`].
-    pub fn read(
-        &mut self,
-        _source: SourceId,
-        _bytes: &mut dyn Read,
-        _from: Position,
-        _sink: &mut dyn Sink,
-    ) -> Result<Outcome, ReadError> {
-        unimplemented!()
-    }
-
-    /// Drops what it remembers of a source that will not be resumed, after giving out what it held.
-    pub fn close(&mut self, _source: SourceId, _sink: &mut dyn Sink) {
-        unimplemented!()
-    }
-
-    /// Gives out all that is held. Reading may go on afterwards, and revise what was given.
-    pub fn flush(&mut self, _sink: &mut dyn Sink) {
-        unimplemented!()
-    }
-
-    pub fn links(&self) -> &Links {
-        unimplemented!()
-    }
-}

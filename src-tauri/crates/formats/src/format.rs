@@ -1,0 +1,43 @@
+//! The formats that Rastro reads, and what a reader of one must do.
+
+use crate::frame::Frame;
+use crate::native;
+use crate::output::Output;
+
+/// A file has the first format that recognises one of its records.
+pub const FORMATS: &[&Format] = &[&native::FORMAT];
+
+pub struct Format {
+    pub name: &'static str,
+    /// As people call it.
+    pub title: &'static str,
+    pub recognises: fn(&Frame<'_>) -> bool,
+    /// The keys under which its documents list their records. A huge or damaged document is read along them.
+    pub lists: &'static [&'static str],
+    pub growth: Growth,
+    pub start: fn() -> Box<dyn Translator>,
+}
+
+/// How a file changes, which decides where the next read begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    /// Records are appended, and each stands alone.
+    Independent,
+    /// Records are appended, and make sense with those before.
+    Appended,
+    /// The file is written anew.
+    Rewritten,
+}
+
+/// Reads the records of one source.
+pub trait Translator: Send {
+    /// An error is why the record was skipped. It may quote the record, and is masked later.
+    fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String>;
+
+    /// Gives out what it holds, as if the source ended here. More records may follow.
+    fn flush(&mut self, _out: &mut Output<'_>) {}
+}
+
+pub fn is_list_of_records(key: &str) -> bool {
+    FORMATS.iter().any(|format| format.lists.contains(&key))
+}

@@ -1,0 +1,181 @@
+//! Finds secrets, and puts markers in their place.
+
+mod keys;
+mod text;
+mod walk;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use rastro_model::Json;
+use rastro_model::settings::Masking;
+use regex::Regex;
+use sha2::{Digest, Sha256};
+
+use crate::PatternError;
+use crate::frame::Frame;
+use crate::object::Object;
+
+const MARKER: &str = "[masked:";
+const LEFT_OUT: &str = "[left out]";
+
+/// Text that holds none of these, in lower case, holds no secret. Most events end their masking with this one search.
+const HINTS: &[&str] = &[
+    "passw",
+    "senha",
+    "secret",
+    "token",
+    "authorization",
+    "cookie",
+    "_key",
+    "-key",
+    ".key",
+    " key",
+    "ikey",
+    "ekey",
+    "skey",
+    "bearer",
+    "://",
+    "eyj",
+    "sk-",
+    "k_live_",
+    "k_test_",
+    "akia",
+    "asia",
+    "aiza",
+    "ya29.",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "xox",
+    "xapp-",
+    "hf_",
+    "npm_",
+    "pypi-",
+    "gsk_",
+    "xai-",
+    "pplx-",
+    "lsv2_",
+    "tvly-",
+    "whsec_",
+    "r8_",
+    "sg.",
+    "\\/\\/",
+    "\\u00",
+];
+
+/// Replaces secrets with markers that are equal for equal values under one salt.
+#[derive(Clone)]
+pub struct Masker {
+    salt: [u8; 32],
+    hints: AhoCorasick,
+    personal: bool,
+    patterns: Vec<Regex>,
+    drop_prompts: bool,
+}
+
+/// Text in which something was replaced.
+pub(crate) struct Masked {
+    pub text: String,
+    /// A secret was, and not only personal data or a prompt.
+    pub held_secret: bool,
+}
+
+impl Masker {
+    pub fn new(salt: [u8; 32], settings: &Masking) -> Result<Self, PatternError> {
+        let compile = |pattern: &String| {
+            Regex::new(pattern).map_err(|error| PatternError { pattern: pattern.clone(), cause: error.to_string() })
+        };
+        Ok(Self {
+            salt,
+            hints: HINT_SEARCH.clone(),
+            personal: settings.personal,
+            patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()?,
+            drop_prompts: settings.drop_prompts,
+        })
+    }
+
+    /// Masks plain text, such as a note.
+    pub fn mask_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.text(text, 0).map_or(text.into(), |masked| masked.text.into())
+    }
+
+    /// Masks any JSON, such as a graph file.
+    pub fn mask_json<'a>(&self, json: Json<'a>) -> Cow<'a, str> {
+        self.json(json).map_or(json.raw().into(), |masked| masked.text.into())
+    }
+
+    /// Nothing if the event stays as it is.
+    #[inline]
+    pub(crate) fn mask_event(&self, event: &Frame<'_>) -> Option<Masked> {
+        if !self.drop_prompts {
+            return self.json(event.json);
+        }
+        let rest = without_prompts(event);
+        self.json(rest.json()).or_else(|| Some(Masked { text: rest.json().raw().into(), held_secret: false }))
+    }
+
+    #[inline]
+    fn json(&self, json: Json<'_>) -> Option<Masked> {
+        if self.may_hold(json.raw()) { walk::mask(self, json, 0) } else { None }
+    }
+
+    #[inline]
+    fn may_hold(&self, text: &str) -> bool {
+        self.personal || !self.patterns.is_empty() || self.has_hint(text)
+    }
+
+    fn has_hint(&self, text: &str) -> bool {
+        const STEP: usize = 16 << 10;
+        const OVERLAP: usize = 32;
+        thread_local!(static LOWER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        LOWER.with_borrow_mut(|lower| {
+            (0..text.len()).step_by(STEP).any(|start| {
+                lower.clear();
+                let part = &text.as_bytes()[start..text.len().min(start + STEP + OVERLAP)];
+                lower.extend(part.iter().map(u8::to_ascii_lowercase));
+                self.hints.find_iter(&lower[..]).any(|found| match (&lower[found.range()], &lower[found.end()..]) {
+                    // Every model call counts its tokens, and accented letters hide no keyword.
+                    (b"token", [b's', b'"' | b'_' | b' ' | b'\\', ..]) => false,
+                    (b"\\u00", after) => matches!(after, [b'2'..=b'7', ..]),
+                    _ => true,
+                })
+            })
+        })
+    }
+
+    /// Its digits come from a keyed hash: without the library's salt, no guess can be tried against them.
+    fn marker(&self, kind: &str, value: &str) -> String {
+        let digest = Sha256::new().chain_update(self.salt).chain_update(value).finalize();
+        format!("{MARKER}{kind}:{}]", hex::encode(&digest[..2]))
+    }
+}
+
+static HINT_SEARCH: std::sync::LazyLock<AhoCorasick> = std::sync::LazyLock::new(|| {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(HINTS).expect("the hints are few and short")
+});
+
+/// Leaves out what was said to a model or by it. Tool calls, counts and times stay.
+fn without_prompts(event: &Frame<'_>) -> Object {
+    let kind = event.text("type").unwrap_or_default();
+    let family = kind.split('.').next().unwrap_or_default();
+    let is_conversation = matches!(family, "model" | "user" | "agent" | "run" | "node" | "span" | "edge" | "message");
+    let mut rest = Object::default();
+    for &(ref key, value) in &event.entries {
+        match &**key {
+            "reasoning" | "meta" => {}
+            "input" | "state" | "messages" | "prompt" if is_conversation => {}
+            // An output that was there must not look like an empty one.
+            "output" if is_conversation && value.scalars().any(|part| part.is_string() && part.raw() != "\"\"") => {
+                rest.set(key, LEFT_OUT);
+            }
+            _ => rest.set(key, value),
+        }
+    }
+    rest
+}

@@ -1,0 +1,88 @@
+//! Masks JSON string by string, and leaves every other byte as it was.
+
+use rastro_model::Json;
+
+use super::keys::{is_placeholder, secret_kind, without_scheme};
+use super::{Masked, Masker};
+use crate::object::{push_quoted, string_len};
+
+/// What is known of the object or array being passed through.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    is_object: bool,
+    /// The next text value is a secret of this kind.
+    secret: Option<&'static str>,
+    /// The object is a pair such as `{"key": "db.password", "value": …}`, and names a secret.
+    named: Option<&'static str>,
+    /// The next value is the name of such a pair.
+    at_name: bool,
+    /// The next value is the event's time or type, which a pattern of the user's must not break.
+    at_structure: bool,
+    /// The secret that the object as a whole stands for, as in `{"stringValue": …}`.
+    inherited: Option<&'static str>,
+}
+
+/// `nesting` counts the strings that this JSON is held in.
+pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
+    let raw = json.raw();
+    let mut out = Masked { text: String::new(), held_secret: false };
+    let (mut copied, mut at) = (0, 0);
+    let (mut scope, mut outer) = (Scope::default(), Vec::new());
+    while let Some(&byte) = raw.as_bytes().get(at) {
+        let mut end = at + 1;
+        let mut replacement = None;
+        match byte {
+            b'{' => {
+                outer.push(scope);
+                scope = Scope { is_object: true, inherited: scope.secret, ..Scope::default() };
+            }
+            b'[' => {
+                outer.push(scope);
+                scope = Scope { secret: scope.secret, ..Scope::default() };
+            }
+            b'}' | b']' => scope = outer.pop().unwrap_or_default(),
+            b'"' => {
+                end = at + string_len(&raw[at..]);
+                let text = Json::trusted(&raw[at..end]).as_str().unwrap_or_default();
+                if scope.is_object && raw[end..].trim_ascii_start().starts_with(':') {
+                    scope.enter_member(&text, outer.len() == 1 && nesting == 0);
+                } else if scope.at_name {
+                    scope.named = secret_kind(&text).filter(|_| !text.contains(' '));
+                } else if let Some(kind) = scope.secret.filter(|_| !is_placeholder(&text)) {
+                    let secret = without_scheme(&text);
+                    let marked = [&text[..text.len() - secret.len()], &masker.marker(kind, secret)].concat();
+                    replacement = Some(Masked { text: marked, held_secret: true });
+                }
+                if replacement.is_none() && !scope.at_structure {
+                    replacement = masker.text(&text, nesting);
+                }
+            }
+            b'1'..=b'9' if masker.personal => {
+                end = at + raw[at..].find([',', '}', ']', ' ', '\t', '\r', '\n']).unwrap_or(raw.len() - at);
+                let is_whole = !raw[..at].ends_with(['.', '-', '+', 'e', 'E', '0']) && !raw[at..end].contains('.');
+                replacement = if is_whole { masker.card_number(&raw[at..end]) } else { None };
+            }
+            _ => {}
+        }
+        if let Some(masked) = replacement {
+            out.text.push_str(&raw[copied..at]);
+            push_quoted(&mut out.text, &masked.text);
+            out.held_secret |= masked.held_secret;
+            copied = end;
+        }
+        at = end;
+    }
+    (copied > 0).then(|| Masked { text: out.text + &raw[copied..], ..out })
+}
+
+impl Scope {
+    fn enter_member(&mut self, key: &str, is_top: bool) {
+        self.at_structure = is_top && matches!(key, "at" | "type");
+        self.at_name = matches!(key, "key" | "name" | "Key" | "Name");
+        self.secret = match key {
+            "value" | "Value" => self.named,
+            "stringValue" | "string_value" | "arrayValue" | "values" => self.inherited,
+            _ => secret_kind(key),
+        };
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds the format of each source, and drives its translator.
+
+use std::io::Read;
+
+use foldhash::HashMap;
+use rastro_model::Json;
+
+use crate::format::{FORMATS, Format, Growth, Translator};
+use crate::frame::{Frame, Framer, Input, Piece};
+use crate::output::Output;
+use crate::{Links, Masker, Outcome, Position, ReadError, Resume, Sink, SourceId, native, stranger};
+
+/// A source is given up once so many of its lines, or so many bytes in more than a few lines, gave no event.
+const PATIENCE_LINES: usize = 100_000;
+const PATIENCE_BYTES: u64 = 16 << 20;
+const FEW_LINES: usize = 100;
+
+const MENDED: &str = "bytes that are not UTF-8 were read as \u{fffd}: save the file as UTF-8";
+
+/// Reads any number of sources. It is `Send`, and lives as long as one `add`, `follow` or `listen`.
+pub struct Reader {
+    masker: Masker,
+    links: Links,
+    sources: HashMap<SourceId, Source>,
+}
+
+struct Source {
+    format: &'static Format,
+    translator: Box<dyn Translator>,
+}
+
+impl Source {
+    fn new(format: &'static Format) -> Self {
+        Self { format, translator: (format.start)() }
+    }
+
+    #[inline]
+    fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) {
+        match self.translator.record(frame, out) {
+            Err(cause) => out.skipped(frame.line, &cause),
+            Ok(()) if frame.is_mended => out.skipped(frame.line, MENDED),
+            Ok(()) => {}
+        }
+    }
+}
+
+impl Reader {
+    pub fn new(masker: Masker, links: Links) -> Self {
+        Self { masker, links, sources: HashMap::default() }
+    }
+
+    /// Reads a source from its start, or its bytes after `from`, which an earlier [`Outcome`] gave.
+    /// Records that wait for their context, such as the spans of an open trace, may be held until [`Reader::flush`].
+    pub fn read(
+        &mut self,
+        source: SourceId,
+        bytes: &mut dyn Read,
+        from: Position,
+        sink: &mut dyn Sink,
+    ) -> Result<Outcome, ReadError> {
+        let mut out = Output::new(source, &self.masker, sink);
+        let mut known = self.sources.remove(&source);
+        let input = Input::open(bytes, from)?;
+        if from.bytes == 0 {
+            if let Some(mut earlier) = known.take() {
+                earlier.translator.flush(&mut out);
+            }
+            (out.records, out.held) = (0, Some(Vec::new()));
+            if let Some(what) = stranger::binary(input.window()) {
+                return Err(ReadError::NotALog(what));
+            }
+        } else {
+            known.get_or_insert_with(|| Source::new(&native::FORMAT));
+        }
+
+        let mut framer = Framer::new(input);
+        let result = read_frames(&mut framer, &mut known, &mut out);
+        let format = known.as_ref().map_or(&native::FORMAT, |known| known.format);
+        if let Some(known) = known.filter(|_| format.growth != Growth::Independent && out.held.is_none()) {
+            self.sources.insert(source, known);
+        }
+        result?;
+        let resume = match format.growth {
+            _ if !framer.input.is_verbatim || framer.was_nested || out.held.is_some() => Resume::FromStart,
+            Growth::Independent => Resume::AnyReader(framer.settled),
+            Growth::Appended => Resume::ThisReader(framer.settled),
+            Growth::Rewritten => Resume::FromStart,
+        };
+        Ok(Outcome { format: format.name, records: out.records, resume })
+    }
+
+    /// Drops what it remembers of a source that will not be resumed, after giving out what it held.
+    pub fn close(&mut self, source: SourceId, sink: &mut dyn Sink) {
+        if let Some(mut known) = self.sources.remove(&source) {
+            known.translator.flush(&mut Output::new(source, &self.masker, sink));
+        }
+    }
+
+    /// Gives out all that is held. Reading may go on afterwards, and revise what was given.
+    pub fn flush(&mut self, sink: &mut dyn Sink) {
+        for (&source, known) in &mut self.sources {
+            known.translator.flush(&mut Output::new(source, &self.masker, sink));
+        }
+    }
+
+    pub fn links(&self) -> &Links {
+        &self.links
+    }
+}
+
+fn read_frames(framer: &mut Framer<'_>, known: &mut Option<Source>, out: &mut Output<'_>) -> Result<(), ReadError> {
+    let first_byte = framer.input.window().trim_ascii_start().first().copied();
+    // Objects that come before the format is known, such as a transcript's bookkeeping.
+    let mut early: Vec<(String, u64)> = Vec::new();
+    while !out.should_stop() {
+        let misses = out.held.as_ref().map_or(0, |held| held.len() + early.len());
+        let is_hopeless = misses > PATIENCE_LINES || misses > FEW_LINES && framer.input.position.bytes > PATIENCE_BYTES;
+        let piece = if is_hopeless { None } else { framer.next()? };
+        match (piece, &mut *known) {
+            (Some(Piece::Object(frame)), Some(source)) => source.record(&frame, out),
+            (Some(Piece::Object(frame)), None) => match FORMATS.iter().find(|format| (format.recognises)(&frame)) {
+                Some(format) => {
+                    let source = known.insert(Source::new(format));
+                    for (text, line) in early.drain(..) {
+                        source.record(&Frame::of(Json::trusted(&text), line), out);
+                    }
+                    source.record(&frame, out);
+                }
+                None => early.push((frame.json.raw().into(), frame.line)),
+            },
+            (Some(Piece::Unreadable { line, cause }), _) => out.skipped(line, &cause),
+            (None, _) => {
+                let damage = framer.input.damage.take().map(|error| format!("the compressed data is damaged: {error}"));
+                damage.iter().for_each(|cause| out.skipped(framer.input.line(), cause));
+                let Some(warnings) = &out.held else { break };
+                return Err(ReadError::NotALog(match (known, early.first()) {
+                    (Some(source), _) if warnings.is_empty() => format!("has no events ({})", source.format.title),
+                    (None, Some((object, _))) => stranger::unknown_json(Json::trusted(object), out),
+                    (None, None) if damage.is_none() => stranger::unreadable(warnings, first_byte),
+                    _ => stranger::unreadable(warnings, None),
+                }));
+            }
+        }
+    }
+    Ok(())
+}
