@@ -1,13 +1,23 @@
 //! Events in, facts out: calls, time, cost, verdicts, the graph overlay and findings. Pure functions.
 
+mod approvals;
+mod artifacts;
+mod calls;
+mod cost;
+mod effects;
+mod file_error;
 pub mod graph;
 pub mod review;
+mod summary;
+mod tools;
 
-use std::collections::BTreeMap;
-
+use calls::Calls;
+pub use calls::call_row;
+pub use cost::Prices;
+pub use file_error::FileError;
 use rastro_model::graph::Graph;
-use rastro_model::settings::{FindingSettings, ModelPrice};
-use rastro_model::{ArtifactClaim, CallIx, CallRow, Event, Finding, FoundBytes, Phrase, Run, RunRow};
+use rastro_model::settings::FindingSettings;
+use rastro_model::{ArtifactClaim, Event, Finding, FoundBytes, Phrase, Run, RunRow};
 
 /// All that a run's analysis depends on besides its events.
 pub struct Context<'a> {
@@ -22,29 +32,42 @@ pub struct Context<'a> {
     pub find_bytes: &'a dyn Fn(&[ArtifactClaim]) -> Vec<FoundBytes>,
 }
 
-/// The user's prices over the built-in table. It is `Send` and `Sync`, and cheap to make.
-pub struct Prices {}
-
-impl Prices {
-    pub fn new(_overrides: BTreeMap<String, ModelPrice>) -> Self {
-        unimplemented!()
-    }
-}
-
 /// Derives a run from its events, which come in any order and are at least one.
-pub fn analyse(_events: Vec<Event>, _context: &Context<'_>) -> Run {
-    unimplemented!()
-}
-
-pub fn call_row(_run: &Run, _call: CallIx) -> CallRow {
-    unimplemented!()
+pub fn analyse(mut events: Vec<Event>, context: &Context<'_>) -> Run {
+    if !events.is_sorted_by_key(|event| (event.at, event.place)) {
+        events.sort_by_cached_key(|event| (event.at, event.place));
+    }
+    let Calls { calls, call_of, call_events, tree } = calls::assemble(&events);
+    let finished = summary::finish(&events);
+    let mut run = Run {
+        row: summary::begin(context.run_id, &events, &calls, finished),
+        events,
+        call_of,
+        calls,
+        tree,
+        call_events,
+        approvals: Vec::new(),
+        artifacts: Vec::new(),
+        overlay: Default::default(),
+        findings: Vec::new(),
+    };
+    let tools = tools::sort(&run, context.settings);
+    effects::derive(&mut run, &tools);
+    let spend = cost::derive(&mut run, context.prices, finished);
+    summary::complete(&mut run, spend);
+    run.approvals = approvals::derive(&run, &tools);
+    run.artifacts = artifacts::derive(&run, context);
+    run.overlay = graph::overlay(&run, context.graph);
+    run.findings = graph::findings(&run);
+    graph::mark_alerts(&mut run.overlay, &run.findings);
+    run
 }
 
 /// The `cost-outlier` findings among all the runs of a library, each with the index of its run.
 pub fn cost_outliers(_runs: &[&RunRow]) -> Vec<(usize, Finding)> {
-    unimplemented!()
+    Vec::new()
 }
 
 pub fn story(_run: &Run) -> Vec<Phrase> {
-    unimplemented!()
+    Vec::new()
 }

@@ -83,4 +83,6 @@ pub struct Artifact {
     pub logged_height: Option<u32>,
     /// Its `validation.finished` events.
     pub validations: Vec<EventIx>,
+    /// The events that approved it, or passed it to a call that uses an approval.
+    pub relied_on: Vec<EventIx>,
 }

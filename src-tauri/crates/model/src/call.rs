@@ -62,6 +62,8 @@ pub struct Call {
     /// The tool, model, node, agent or span; an approval's action; an auth's provider.
     pub name: Option<Text>,
     pub attempt: u32,
+    /// The call of the same kind and `call_id` that came before it.
+    pub previous_attempt: Option<CallIx>,
     pub status: CallStatus,
     pub started_at: Timestamp,
     /// For an unfinished call, the time of the run's last event.
@@ -72,11 +74,28 @@ pub struct Call {
     pub depth: u32,
     pub effect: Option<Effect>,
     pub spend: Spend,
+    /// Its share of `spend`, without the calls beneath it.
+    pub own_cost_usd: Option<f64>,
 }
 
 impl Call {
     pub fn duration_ms(&self) -> i64 {
         self.ended_at.millis_since(self.started_at)
+    }
+
+    /// Its name, or its `call_id` if it has none.
+    pub fn label(&self) -> &str {
+        self.name.as_ref().unwrap_or(&self.call_id)
+    }
+
+    /// Where it begins in the order of events. Every call has a start or an end.
+    pub fn begins(&self) -> EventIx {
+        self.start.into_iter().chain(self.end).min().unwrap_or_default()
+    }
+
+    /// Where it ends in the order of events: after all of them if it never does.
+    pub fn ends(&self) -> EventIx {
+        self.end.unwrap_or(EventIx::MAX)
     }
 }
 

@@ -1,15 +1,26 @@
 //! A run: its events, and all that analysis derives from them.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::graph::Overlay;
 use crate::words::words;
-use crate::{Approval, Artifact, Call, CallIx, Event, EventIx, Finding, FindingCount, Timestamp};
+use crate::{
+    Approval, Artifact, Call, CallIx, CallKind, Event, EventIx, EventType, Finding, FindingCount, Json, Timestamp,
+};
 
 words! {
     RunStatus {
         Succeeded = "succeeded", Failed = "failed", Cancelled = "cancelled", Waiting = "waiting", Unfinished = "unfinished",
+    }
+}
+
+impl RunStatus {
+    /// Whether the run said that it was over.
+    pub fn is_finished(self) -> bool {
+        !matches!(self, Self::Waiting | Self::Unfinished)
     }
 }
 
@@ -84,6 +95,24 @@ impl Run {
 
     pub fn events_of(&self, call: CallIx) -> &[EventIx] {
         self.call_events.get(call)
+    }
+
+    /// A field of a call, from the first of its events that states it.
+    pub fn call_field(&self, call: CallIx, key: &str) -> Option<Json<'_>> {
+        self.events_of(call).iter().find_map(|&event| self.event(event).field(key))
+    }
+
+    /// A text field of the event that ended a call.
+    pub fn ending_text(&self, call: CallIx, key: &str) -> Option<Cow<'_, str>> {
+        self.event(self.call(call).end?).text(key)
+    }
+
+    pub fn calls_of_kind(&self, kind: CallKind) -> impl DoubleEndedIterator<Item = (CallIx, &Call)> {
+        (0..self.calls.len() as CallIx).zip(&self.calls).filter(move |(_, call)| call.kind == kind)
+    }
+
+    pub fn events_of_type(&self, event_type: EventType) -> impl DoubleEndedIterator<Item = (EventIx, &Event)> {
+        (0..self.events.len() as EventIx).zip(&self.events).filter(move |(_, event)| event.event_type == event_type)
     }
 }
 

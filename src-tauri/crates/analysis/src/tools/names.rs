@@ -1,0 +1,68 @@
+//! What a tool's name says about it.
+
+use super::{Access, Traits};
+
+const WRITING: &[&str] = &["write", "edit", "patch", "create", "delete", "update", "insert", "upload", "deploy"];
+/// Writing verbs whose effect happens again when the call is repeated.
+const ONE_OFF: &[&str] = &["pay", "charge", "refund", "send", "post", "publish"];
+const READING: &[&str] = &["read", "get", "list", "search", "fetch", "find", "grep", "glob"];
+const PLANNING: &[&str] = &["todo", "todos", "plan"];
+const TESTING: &[&str] = &["test", "tests", "pytest", "jest", "vitest", "rspec", "nextest", "unittest"];
+const WAITING: &[&str] = &["wait", "poll", "sleep"];
+
+/// The words of `write_file`, `WriteFile`, `HTTPGet` or `fs.write`, in lower case.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for part in name.split(|letter: char| !letter.is_alphabetic()).filter(|part| !part.is_empty()) {
+        let letters: Vec<_> = part.char_indices().collect();
+        let mut start = 0;
+        for (position, &(offset, letter)) in letters.iter().enumerate().skip(1) {
+            let opens_word = letters.get(position + 1).is_some_and(|(_, next)| next.is_lowercase());
+            if letter.is_uppercase() && (opens_word || letters[position - 1].1.is_lowercase()) {
+                words.push(part[start..offset].to_lowercase());
+                start = offset;
+            }
+        }
+        words.push(part[start..].to_lowercase());
+    }
+    words
+}
+
+pub(super) fn traits(name: &str) -> Traits {
+    let words = words(name);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    let is_verb = |word: &&str| [WRITING, ONE_OFF, READING].iter().any(|list| list.contains(word));
+    let verb = words.iter().map(String::as_str).find(is_verb);
+    let access = match verb {
+        Some(verb) if READING.contains(&verb) => Access::Reads,
+        Some(_) if !has(PLANNING) => Access::Writes,
+        _ => Access::Neither,
+    };
+    Traits {
+        access,
+        is_test: has(TESTING),
+        is_one_off: access == Access::Writes && verb.is_some_and(|verb| ONE_OFF.contains(&verb)),
+        waits: has(WAITING),
+        answers_with_one: matches!(words.last().map(String::as_str), Some("grep" | "rg" | "diff")),
+        is_editor: has(&["edit", "editor"]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_verb_decides_however_the_name_is_joined() {
+        for name in ["write_file", "WriteFile", "fs.write", "mcp__crm__create_list", "HTTPPost", "s3Upload"] {
+            assert_eq!(traits(name).access, Access::Writes, "{name}");
+        }
+        for name in ["get_post", "listUpdates", "WebFetch", "TodoRead"] {
+            assert_eq!(traits(name).access, Access::Reads, "{name}");
+        }
+        for name in ["TodoWrite", "update_plan", "render", "target", "postgres"] {
+            assert_eq!(traits(name).access, Access::Neither, "{name}");
+        }
+        assert!(traits("runTests").is_test && !traits("latest").is_test);
+    }
+}
