@@ -1,34 +1,42 @@
 //! Graph files, the overlay of a run on its graph, the graph findings and the audit.
 
-use rastro_model::graph::{Graph, Overlay};
-use rastro_model::{Event, Finding, Run};
+mod audit;
+mod contract;
+mod file;
+mod findings;
+mod overlay;
+mod shape;
 
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub struct GraphError {
-    pub line: Option<usize>,
-    pub cause: String,
+pub use audit::audit;
+pub use file::{GraphError, parse};
+pub use findings::{findings, mark_alerts};
+pub use overlay::{covers, overlay};
+
+/// `a`, `a and b`, `a, b and c`; a long list ends in a count.
+fn listed<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 6;
+    let mut shown: Vec<String> = names.iter().take(SHOWN).map(|name| name.as_ref().to_owned()).collect();
+    if names.len() > SHOWN {
+        shown.push(format!("{} more", names.len() - SHOWN));
+    }
+    match shown.pop() {
+        Some(last) if !shown.is_empty() => format!("{} and {last}", shown.join(", ")),
+        last => last.unwrap_or_default(),
+    }
 }
 
-/// Reads a graph file, in English or Portuguese, or LangGraph's export.
-pub fn parse(_text: &str) -> Result<Graph, GraphError> {
-    Ok(Graph::default())
+/// The known word that `word` is probably a slip for.
+fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = if word.len() < 8 { 1 } else { 2 };
+    known
+        .filter(|other| word.len() < 100 && other.len().abs_diff(word.len()) <= allowed)
+        .map(|other| (strsim::osa_distance(word, other), other))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, other)| other)
 }
 
-/// Whether a graph found beside a log holds every node that these events visit, and they visit some.
-pub fn covers(_graph: &Graph, _events: &[Event]) -> bool {
-    false
+/// LangGraph's marks for where a run enters and leaves. They do no work.
+fn is_terminal(name: &str) -> bool {
+    matches!(name, "__start__" | "__end__")
 }
-
-/// Lays a run over its graph. The run has its row, calls, tree and spend, but no findings yet.
-pub fn overlay(_run: &Run, _declared: Option<&Graph>) -> Overlay {
-    Overlay::default()
-}
-
-/// The findings of the table "Graphs", and those of a node's budget. The run has its overlay.
-pub fn findings(_run: &Run) -> Vec<Finding> {
-    Vec::new()
-}
-
-/// Sets each node's alert, once the run's findings are final.
-pub fn mark_alerts(_overlay: &mut Overlay, _findings: &[Finding]) {}

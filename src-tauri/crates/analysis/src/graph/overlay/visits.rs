@@ -1,0 +1,76 @@
+//! Which calls are the visits of a run, and which visit encloses each.
+
+use rastro_model::graph::{GraphBasis, NodeIx, NodeKind, Visit, VisitIx};
+use rastro_model::{Call, CallIx, CallKind};
+
+use super::Builder;
+use crate::graph::is_terminal;
+
+pub fn is_node_visit(call: &Call) -> bool {
+    call.kind == CallKind::Node && !call.name.as_deref().is_some_and(is_terminal)
+}
+
+impl Builder<'_> {
+    pub(super) fn find_visits(&mut self) {
+        let run = self.run;
+        let by_calls = self.overlay.basis == GraphBasis::Calls;
+        let is_visit = |call: &Call| if by_calls { kind_of(call).is_some() } else { is_node_visit(call) };
+        let mut calls: Vec<CallIx> = (0..).zip(&run.calls).filter(|(_, call)| is_visit(call)).map(|(at, _)| at).collect();
+        // Of two that start at one instant, one that also ends there came first, whichever line did.
+        calls.sort_by_key(|&index| {
+            let call = run.call(index);
+            (call.started_at, !by_calls && call.ended_at > call.started_at)
+        });
+        self.overlay.visits.reserve_exact(calls.len());
+        for call in calls {
+            let node = self.place_of(run.call(call));
+            self.overlay.visits.push(Visit { node, call, is_parallel: false, is_inner: false });
+        }
+    }
+
+    fn place_of(&mut self, call: &Call) -> NodeIx {
+        let Some(kind) = kind_of(call) else { return self.place(call.name.as_ref().unwrap_or(&call.call_id), None) };
+        let name = call.name.as_deref().unwrap_or(kind.as_str());
+        let place = self.place(name, Some(kind));
+        // An agent that is called as a tool often has the tool's name.
+        match self.overlay.places[place as usize].kind == Some(kind) {
+            true => place,
+            false => self.place(&format!("{name} ({kind})"), Some(kind)),
+        }
+    }
+
+    /// The nearest visit around each visit.
+    pub(super) fn find_scopes(&mut self) -> Vec<Option<VisitIx>> {
+        let mut scopes = vec![None; self.overlay.visits.len()];
+        if self.overlay.visits.iter().all(|visit| self.run.call(visit.call).parent.is_none()) {
+            return scopes;
+        }
+        let mut visit_of = vec![None; self.run.calls.len()];
+        (0..).zip(&self.overlay.visits).for_each(|(index, visit)| visit_of[visit.call as usize] = Some(index));
+        let mut open_visits_of = vec![0u32; self.overlay.places.len()];
+        let mut path: Vec<VisitIx> = Vec::new();
+        for &call in &self.run.tree {
+            let depth = self.run.call(call).depth;
+            while let Some(left) = path.pop_if(|open| self.call(*open).depth >= depth) {
+                open_visits_of[self.node(left) as usize] -= 1;
+            }
+            if let Some(index) = visit_of[call as usize] {
+                let visit = &mut self.overlay.visits[index as usize];
+                visit.is_inner = open_visits_of[visit.node as usize] > 0;
+                open_visits_of[visit.node as usize] += 1;
+                scopes[index as usize] = path.last().copied();
+                path.push(index);
+            }
+        }
+        scopes
+    }
+}
+
+fn kind_of(call: &Call) -> Option<NodeKind> {
+    match call.kind {
+        CallKind::Agent => Some(NodeKind::Agent),
+        CallKind::Model => Some(NodeKind::Model),
+        CallKind::Tool => Some(NodeKind::Tool),
+        _ => None,
+    }
+}
