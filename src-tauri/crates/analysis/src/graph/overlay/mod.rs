@@ -48,6 +48,17 @@ pub fn overlay(run: &Run, declared: Option<&Graph>) -> Overlay {
     builder.overlay
 }
 
+/// A graph with no run on it.
+pub fn blank(graph: &Graph) -> Overlay {
+    Overlay {
+        basis: GraphBasis::Declared,
+        declared: Some(graph.clone()),
+        places: graph.nodes.iter().map(|node| Place { name: node.id.clone(), kind: node.kind, row: None }).collect(),
+        links: shape::links_of(&*graph.edges),
+        ..Overlay::default()
+    }
+}
+
 /// An `edge.taken` between two nodes that do work.
 struct Taken {
     event: EventIx,
@@ -72,10 +83,8 @@ impl<'a> Builder<'a> {
     fn new(run: &'a Run, declared: Option<&Graph>) -> Self {
         let mut builder = Self { run, overlay: Overlay::default(), places: HashMap::default(), links: HashMap::default() };
         let Some(graph) = declared else { return builder };
-        for node in graph.nodes.iter() {
-            builder.place(&node.id, node.kind);
-        }
-        builder.overlay.links = shape::links_of(&*graph.edges);
+        builder.overlay = blank(graph);
+        builder.places = graph.nodes.iter().map(|node| node.id.clone()).zip(0..).collect();
         // Two edges may join the same nodes under different conditions. The one with a contract stands for both.
         for (index, &link) in (0..).zip(&builder.overlay.links) {
             let standing = builder.links.entry(link).or_insert(index);
@@ -83,7 +92,6 @@ impl<'a> Builder<'a> {
                 *standing = index;
             }
         }
-        builder.overlay.declared = Some(graph.clone());
         builder
     }
 

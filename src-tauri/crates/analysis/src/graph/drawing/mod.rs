@@ -1,0 +1,111 @@
+//! What only a picture needs, worked out when one is asked for.
+
+mod detail;
+mod mermaid;
+mod replay;
+mod sheet;
+mod together;
+
+use foldhash::HashMap;
+use rastro_model::graph::{Drawing, DrawnFinding, Graph, JoinCount, Link, VisitIx};
+use rastro_model::{Finding, Run};
+use serde_json::Value;
+
+use super::findings::{alert_of, nodes_named};
+use super::overlay::{add_visit, blank};
+pub use detail::{edge_detail, node_visits};
+pub use mermaid::mermaid;
+pub use replay::replay;
+use sheet::Sheet;
+pub use together::Together;
+
+/// A graph on its own, with its audit. At most `max_nodes` are drawn.
+pub fn draw_graph(graph: &Graph, max_nodes: usize) -> Drawing {
+    Sheet::new(&blank(graph), max_nodes).finish()
+}
+
+/// A run on its graph, as it stood after the visit `until`, or at its end.
+pub fn draw_run(run: &Run, until: Option<VisitIx>, max_nodes: usize) -> Drawing {
+    let overlay = &run.overlay;
+    let until = until.filter(|&visit| visit as usize + 1 < overlay.visits.len());
+    let has_happened = |visit: Option<VisitIx>| until.is_none() || visit.is_some_and(|visit| Some(visit) <= until);
+    let mut sheet = Sheet::new(overlay, max_nodes);
+    sheet.drawing.runs = 1;
+    sheet.drawing.name = sheet.drawing.name.take().or_else(|| run.row.name.clone());
+
+    for place in 0..overlay.places.len() as u32 {
+        let (Some(node), Some(row)) = (sheet.node(place), overlay.row(place)) else { continue };
+        let visits = overlay.visits_of.get(place);
+        let visits = &visits[..visits.partition_point(|&visit| has_happened(Some(visit)))];
+        node.call = visits.last().map(|&visit| overlay.visit(visit).call);
+        if until.is_none() {
+            node.row = row.clone();
+        } else {
+            node.row.order = row.order.filter(|_| !visits.is_empty());
+            visits.iter().for_each(|&visit| add_visit(&mut node.row, run, overlay.visit(visit)));
+        }
+    }
+    for crossing in overlay.crossings.iter().filter(|crossing| has_happened(crossing.receiver)) {
+        if let Some(edge) = sheet.edge(overlay.link(crossing.link)) {
+            (edge.taken, edge.runs) = (edge.taken + 1, 1);
+        }
+    }
+    for join in overlay.joins.iter().filter(|join| has_happened(Some(join.visit))) {
+        let to = overlay.visit(join.visit).node;
+        let Some(node) = sheet.node(to) else { continue };
+        if !join.is_complete() || node.join.is_none_or(|count| count.received >= count.expected) {
+            node.join = Some(JoinCount { received: join.received, expected: join.expected });
+        }
+        for branch in &join.missing {
+            if let Some(edge) = sheet.edge(Link { from: branch.node, to }) {
+                edge.gap = Some(branch.gap);
+            }
+        }
+    }
+    for (_, finding) in marks(run).into_iter().filter(|(visit, _)| has_happened(*visit)) {
+        pin(&mut sheet, finding);
+    }
+    sheet.finish()
+}
+
+/// The findings that name a node or an edge, each with the visit that it shows on.
+fn marks(run: &Run) -> Vec<(Option<VisitIx>, &Finding)> {
+    let is_placed = |finding: &&Finding| nodes_named(finding).next().is_some() || finding.names.contains_key("edge");
+    let placed: Vec<&Finding> = run.findings.iter().filter(is_placed).collect();
+    let mut visit_of: HashMap<_, Option<VisitIx>> = placed.iter().filter_map(|found| Some((found.call?, None))).collect();
+    for (index, visit) in (0..).zip(&run.overlay.visits) {
+        visit_of.entry(visit.call).and_modify(|known| *known = Some(index));
+    }
+    placed.into_iter().map(|finding| (finding.call.and_then(|call| visit_of[&call]), finding)).collect()
+}
+
+/// Puts a finding on its nodes and edges.
+fn pin(sheet: &mut Sheet, finding: &Finding) {
+    let index = sheet.drawing.findings.len() as u32;
+    let name = |key| finding.names.get(key).and_then(Value::as_str);
+    let texts = |key| finding.names.get(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    let mut is_drawn = false;
+    for node in nodes_named(finding) {
+        let Some(node) = sheet.node_named(node) else { continue };
+        node.row.alert = node.row.alert.into_iter().chain(alert_of(finding)).min();
+        node.findings.push(index);
+        is_drawn = true;
+    }
+    let branches = texts("missing").filter_map(|from| Some(format!("{from}->{}", name("node")?)));
+    for edge in branches.chain(name("edge").map(String::from)) {
+        let Some(edge) = sheet.edge_named(&edge) else { continue };
+        edge.leaked.extend(texts("fields").map(String::from));
+        edge.is_invalid |= finding.finding == "state-invalid";
+        edge.is_undeclared |= finding.finding == "undeclared-edge";
+        edge.findings.push(index);
+        is_drawn = true;
+    }
+    if is_drawn {
+        sheet.drawing.findings.push(DrawnFinding {
+            finding: finding.finding.into(),
+            severity: finding.severity,
+            certainty: finding.certainty,
+            message: finding.message.clone(),
+        });
+    }
+}

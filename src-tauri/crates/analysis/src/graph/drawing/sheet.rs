@@ -1,0 +1,184 @@
+//! The nodes, edges and loops of a drawing, before and after a run's figures go on them.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use rastro_model::Severity;
+use rastro_model::graph::{
+    Drawing, DrawnEdge, DrawnLoop, DrawnNode, Link, Node, NodeAlert, NodeIx, NodeKind, NodeRow, Overlay, When,
+};
+
+use crate::graph::overlay::sum;
+use crate::graph::{audit, shape};
+
+/// More edges than this for each node allowed would hide the nodes, and take long to lay out.
+const EDGES_PER_NODE: usize = 3;
+
+pub struct Sheet<'a> {
+    pub drawing: Drawing,
+    overlay: &'a Overlay,
+    /// The place of each drawn node.
+    places: Vec<NodeIx>,
+    node_of: Vec<Option<u32>>,
+    edge_of: HashMap<Link, u32>,
+    nodes_by_name: HashMap<&'a str, u32>,
+    edges_by_name: HashMap<String, u32>,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(overlay: &'a Overlay, max_nodes: usize) -> Self {
+        let name = overlay.declared.as_ref().and_then(|graph| graph.name.clone());
+        let mut sheet = Self {
+            drawing: Drawing { name, basis: overlay.basis, ..Drawing::default() },
+            overlay,
+            places: Vec::new(),
+            node_of: vec![None; overlay.places.len()],
+            edge_of: HashMap::default(),
+            nodes_by_name: HashMap::default(),
+            edges_by_name: HashMap::default(),
+        };
+        sheet.add_nodes(max_nodes);
+        sheet.add_edges(max_nodes.saturating_mul(EDGES_PER_NODE));
+        sheet
+    }
+
+    fn add_nodes(&mut self, most: usize) {
+        let overlay = self.overlay;
+        let does_work = |&place: &NodeIx| overlay.places[place as usize].kind != Some(NodeKind::Terminal);
+        self.places = (0..overlay.places.len() as NodeIx).filter(does_work).collect();
+        if self.places.len() > most {
+            self.drawing.notes.push(format!(
+                "Of {} nodes, {most} are drawn: those with an alert, then the first visited.",
+                self.places.len()
+            ));
+            self.places.sort_by_key(|&place| {
+                let row = overlay.row(place);
+                (row.is_none_or(|row| row.alert.is_none()), row.and_then(|row| row.order).unwrap_or(u32::MAX))
+            });
+            self.places.truncate(most);
+            self.places.sort_unstable();
+        }
+        for (index, &place) in (0..).zip(&self.places) {
+            let node = overlay.declared_node(place);
+            let shape = node.and_then(|node| node.is_join.then_some(NodeKind::Join).or(node.is_decision.then_some(NodeKind::Decision)));
+            self.node_of[place as usize] = Some(index);
+            self.nodes_by_name.insert(overlay.name(place), index);
+            self.drawing.nodes.push(DrawnNode {
+                kind: overlay.places[place as usize].kind.or(shape),
+                row: NodeRow { node: overlay.name(place).into(), ..NodeRow::default() },
+                declared: node.map(declarations).unwrap_or_default(),
+                ..DrawnNode::default()
+            });
+        }
+    }
+
+    /// Edges between the same two nodes are drawn as one.
+    fn add_edges(&mut self, most: usize) {
+        let overlay = self.overlay;
+        let start = overlay.declared.as_ref().map_or(0, |graph| graph.start);
+        let walk = shape::Walk::new(overlay.places.len(), &overlay.links, start);
+        for (index, &link) in (0..).zip(&overlay.links) {
+            let [Some(from), Some(to)] = [link.from, link.to].map(|end| self.node_of[end as usize]) else { continue };
+            let edges = &mut self.drawing.edges;
+            if edges.len() == most {
+                self.drawing.notes.push(format!("Of {} edges, the first {most} are drawn.", overlay.links.len()));
+                break;
+            }
+            let drawn = *self.edge_of.entry(link).or_insert_with(|| {
+                self.edges_by_name.insert(overlay.link_name(index), edges.len() as u32);
+                edges.push(DrawnEdge { from, to, is_back: walk.is_back[index as usize], ..DrawnEdge::default() });
+                edges.len() as u32 - 1
+            });
+            let (edge, Some(declared)) = (&mut edges[drawn as usize], overlay.declared_edge(index)) else { continue };
+            edge.max_laps = edge.max_laps.or(declared.max_laps);
+            let when = match &declared.when {
+                Some(When::Else) => "else",
+                Some(When::MaxLaps) => "if laps run out",
+                Some(When::Condition(text)) if !text.is_empty() => text,
+                _ => continue,
+            };
+            edge.when = Some(edge.when.take().map_or(when.into(), |other| format!("{other}, {when}")));
+        }
+    }
+
+    pub fn node(&mut self, place: NodeIx) -> Option<&mut DrawnNode> {
+        Some(&mut self.drawing.nodes[self.node_of[place as usize]? as usize])
+    }
+
+    pub fn node_named(&mut self, name: &str) -> Option<&mut DrawnNode> {
+        Some(&mut self.drawing.nodes[*self.nodes_by_name.get(name)? as usize])
+    }
+
+    pub fn edge(&mut self, link: Link) -> Option<&mut DrawnEdge> {
+        Some(&mut self.drawing.edges[*self.edge_of.get(&link)? as usize])
+    }
+
+    /// By its name as `a->b`.
+    pub fn edge_named(&mut self, name: &str) -> Option<&mut DrawnEdge> {
+        Some(&mut self.drawing.edges[*self.edges_by_name.get(name)? as usize])
+    }
+
+    /// Adds the loops, which sum the figures of their nodes, and the audit.
+    pub fn finish(mut self) -> Drawing {
+        let links: Vec<Link> = self.drawing.edges.iter().map(|edge| Link { from: edge.from, to: edge.to }).collect();
+        let sets = shape::cycles(self.drawing.nodes.len(), &links);
+        let loop_of = shape::membership(self.drawing.nodes.len(), &sets);
+        self.drawing.loops = sets.into_iter().map(|nodes| self.drawn_loop(nodes)).collect();
+        let found = self.overlay.declared.as_ref().map(audit).unwrap_or_default();
+        self.drawing.notes.extend(found.notes);
+        for defect in found.defects {
+            let index = self.drawing.defects.len() as u32;
+            let in_loop = defect.nodes.iter().flatten().find_map(|name| loop_of[*self.nodes_by_name.get(&**name)? as usize]);
+            let defects = match (&defect.node, &defect.edge, in_loop) {
+                (Some(node), ..) => self.node_named(node).map(|node| &mut node.defects),
+                (_, Some(edge), _) => self.edge_named(edge).map(|edge| &mut edge.defects),
+                (.., in_loop) => in_loop.map(|index| &mut self.drawing.loops[index].defects),
+            };
+            if let Some(defects) = defects {
+                defects.push(index);
+                self.drawing.defects.push(defect);
+            }
+        }
+        self.drawing
+    }
+
+    fn drawn_loop(&self, nodes: Vec<u32>) -> DrawnLoop {
+        let node = |index: u32| &self.drawing.nodes[index as usize];
+        let cap = |index: u32| self.overlay.declared_node(self.places[index as usize]).and_then(|node| node.max_laps);
+        let alert = |index: u32| {
+            let findings = node(index).findings.iter().map(|&finding| &self.drawing.findings[finding as usize]);
+            let of_loops = findings.filter(|found| matches!(&*found.finding, "loop-at-cap" | "runaway-loop"));
+            of_loops.map(|found| if found.severity == Severity::Error { NodeAlert::Red } else { NodeAlert::Amber }).min()
+        };
+        let claim = |&index: &u32| {
+            let row = &node(index).row;
+            (alert(index).is_none(), alert(index), cap(index).is_none(), Reverse(row.visits), row.order)
+        };
+        let head = nodes.iter().copied().min_by_key(claim).unwrap_or_default();
+        DrawnLoop {
+            head,
+            laps: node(head).row.visits,
+            max_laps: cap(head),
+            cost_usd: nodes.iter().map(|&index| node(index).row.cost_usd).fold(None, sum),
+            unpriced_calls: nodes.iter().map(|&index| node(index).row.unpriced_calls).sum(),
+            alert: alert(head),
+            defects: Vec::new(),
+            nodes,
+        }
+    }
+}
+
+fn declarations(node: &Node) -> Vec<(String, String)> {
+    [
+        ("Model", node.model.clone()),
+        ("Outcomes", (!node.outcomes.is_empty()).then(|| node.outcomes.join(", "))),
+        ("Expects", node.expects.map(|branches| format!("{branches} branches"))),
+        ("Laps", node.max_laps.map(|laps| format!("at most {laps}"))),
+        ("Cost", node.max_cost_usd.map(|cost| format!("at most ${cost}"))),
+        ("Tokens", node.max_tokens.map(|tokens| format!("at most {tokens}"))),
+        ("Timeout", node.timeout_s.map(|seconds| format!("{seconds}s"))),
+    ]
+    .into_iter()
+    .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+    .collect()
+}
