@@ -12,7 +12,10 @@ const NONE: [&str; 0] = [];
 
 pub fn defects(graph: &Graph) -> Vec<String> {
     let defects = audit(graph).defects.into_iter().map(|defect| {
-        let names = [defect.node, defect.edge].into_iter().flatten().chain([defect.nodes, defect.cases].into_iter().flatten().flatten());
+        let names = [defect.node, defect.edge]
+            .into_iter()
+            .flatten()
+            .chain([defect.nodes, defect.cases].into_iter().flatten().flatten());
         format!("{} {} {}", defect.defect, names.collect::<Vec<_>>().join(","), defect.certainty)
     });
     defects.collect()

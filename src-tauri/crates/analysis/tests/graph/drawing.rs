@@ -22,7 +22,8 @@ fn a_replay_shows_the_lap_and_the_cost_so_far() {
 
 #[test]
 fn an_empty_branch_marks_its_edge_and_its_join() {
-    let drawing = draw_run(&Script::default().visit("a", 0, 10).empty("b", 1, 9).visit("merge", 20, 30).run(None), None, ALL);
+    let drawing =
+        draw_run(&Script::default().visit("a", 0, 10).empty("b", 1, 9).visit("merge", 20, 30).run(None), None, ALL);
     assert_eq!(drawing.nodes[2].join, Some(JoinCount { received: 1, expected: 2 }));
     let gaps: Vec<_> = drawing.edges.iter().filter_map(|edge| Some((edge.from, edge.gap?))).collect();
     assert_eq!(gaps, [(1, BranchGap::Empty)]);
@@ -32,10 +33,16 @@ fn an_empty_branch_marks_its_edge_and_its_join() {
 fn an_edge_opens_on_its_leak_wherever_that_hides() {
     let mut notes = vec![json!("a note"); 500];
     notes.push(json!({"reasoning": "because"}));
-    let leaky = Script::default().visit("write", 0, 10).visit_with("review", 20, 30, json!({"input": {"text": "x", "notes": notes}}));
+    let leaky = Script::default().visit("write", 0, 10).visit_with(
+        "review",
+        20,
+        30,
+        json!({"input": {"text": "x", "notes": notes}}),
+    );
     let run = leaky.chain("write review", 100).run(Some(&review_loop()));
     let shown = edge_detail(&run, "write", "review", None).shown.unwrap();
-    let leaks: Vec<_> = shown.lines.iter().filter(|line| line.is_leak).map(|line| (line.depth, line.key.as_deref())).collect();
+    let leaks: Vec<_> =
+        shown.lines.iter().filter(|line| line.is_leak).map(|line| (line.depth, line.key.as_deref())).collect();
     assert_eq!((shown.passage.number, leaks), (1, vec![(2, Some("reasoning"))]));
     assert!(shown.lines.len() < 210);
 }

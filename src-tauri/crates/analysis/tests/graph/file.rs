@@ -78,10 +78,13 @@ fn a_schema_fetches_and_reads_nothing() {
     server.set_nonblocking(true).unwrap();
     let rejects_all = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("rejects-all.json");
     std::fs::write(&rejects_all, "false").unwrap();
-    for address in [format!("http://{}/s.json", server.local_addr().unwrap()), format!("file://{}", rejects_all.display())] {
+    for address in
+        [format!("http://{}/s.json", server.local_addr().unwrap()), format!("file://{}", rejects_all.display())]
+    {
         let graph = declare("a>b", json!({}), json!({"a>b": {"schema": {"$ref": address}, "forbidden": ["plan"]}}));
         assert!(graph.warnings[0].contains("not checked"));
-        let run = Script::default().visit("a", 0, 1).visit_with("b", 5, 6, json!({"input": {"plan": 1}})).run(Some(&graph));
+        let run =
+            Script::default().visit("a", 0, 1).visit_with("b", 5, 6, json!({"input": {"plan": 1}})).run(Some(&graph));
         assert_eq!(found(&run), ["state-leak b a->b [plan]"]);
     }
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
@@ -119,7 +122,9 @@ fn fuzz_graph_files() {
     let seconds = std::env::var("RASTRO_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let deadline = Instant::now() + Duration::from_secs(seconds);
     let script = Script::default().chain("a b write", 0).empty("a", 210, 220).edge("review", "end", 500);
-    let script = script.visit_with("review", 300, 310, json!({"input": {"a": {"b": "y", "reasoning": 1}}})).chain("write end", 400);
+    let script = script
+        .visit_with("review", 300, 310, json!({"input": {"a": {"b": "y", "reasoning": 1}}}))
+        .chain("write end", 400);
     let (mut runner, mutants) = (TestRunner::new(seeded()), mutants());
     let (mut rounds, mut read) = (0, 0);
     while rounds < 400 || Instant::now() < deadline {

@@ -57,7 +57,8 @@ fn a_join_that_is_retried_or_lapped_keeps_its_branches() {
 
 #[test]
 fn each_item_of_a_map_is_a_branch_and_none_a_lap() {
-    let items = (0..12).fold(Script::default().visit("split", 0, 10), |script, item| script.visit("work", 20 + item, 50));
+    let items =
+        (0..12).fold(Script::default().visit("split", 0, 10), |script, item| script.visit("work", 20 + item, 50));
     let run = items.empty("work", 40, 50).visit("reduce", 60, 70).finished("failed").run(None);
     assert_eq!(found(&run), ["incomplete-join reduce 13 12 [work]"]);
 }

@@ -61,7 +61,8 @@ fn a_decision_takes_one_of_its_declared_edges() {
 #[test]
 fn rows_follow_first_visits_and_end_with_what_did_not_run() {
     let run = Script::default().visit("c", 0, 10).failed("a", 20, 50).run(Some(&plain("a>b b>c")));
-    let rows: Vec<_> = run.overlay.nodes.iter().map(|row| (&*row.node, row.order, row.status, row.duration_ms, row.alert)).collect();
+    let rows: Vec<_> =
+        run.overlay.nodes.iter().map(|row| (&*row.node, row.order, row.status, row.duration_ms, row.alert)).collect();
     let expected = [
         ("c", Some(1), Some(NodeStatus::Succeeded), Some(10), None),
         ("a", Some(2), Some(NodeStatus::Failed), Some(30), Some(NodeAlert::Red)),
@@ -73,14 +74,16 @@ fn rows_follow_first_visits_and_end_with_what_did_not_run() {
 #[test]
 fn edges_alone_give_order_and_visits() {
     let links = [("p", "a"), ("p", "b"), ("a", "m"), ("b", "m"), ("m", "r"), ("r", "m"), ("m", "r")];
-    let run = links.iter().zip(0..).fold(Script::default(), |script, ((from, to), at)| script.edge(from, to, at)).run(None);
+    let run =
+        links.iter().zip(0..).fold(Script::default(), |script, ((from, to), at)| script.edge(from, to, at)).run(None);
     let rows: Vec<_> = run.overlay.nodes.iter().map(|row| (&*row.node, row.visits)).collect();
     assert_eq!(rows, [("p", 1), ("a", 1), ("b", 1), ("m", 2), ("r", 2)]);
 }
 
 #[test]
 fn a_run_without_nodes_is_drawn_from_its_calls() {
-    let calls = [("agent", "search", 0, 99), ("model", "small", 1, 10), ("tool", "search", 11, 20), ("model", "small", 21, 30)];
+    let calls =
+        [("agent", "search", 0, 99), ("model", "small", 1, 10), ("tool", "search", 11, 20), ("model", "small", 21, 30)];
     let script = calls.iter().fold(Script::default(), |script, &(kind, name, start, end)| {
         let parent = (start > 0).then_some(0);
         let event = json!({"type": format!("{kind}.succeeded"), kind: name, "call_id": start, "parent_id": parent, "duration_ms": end - start});
@@ -94,7 +97,9 @@ fn a_run_without_nodes_is_drawn_from_its_calls() {
 
 #[test]
 fn many_after_many_is_not_all_to_all() {
-    let wave = |script, start| (0..500).fold(script, |script: Script, lane| script.visit(&format!("n{start}-{lane}"), start, start + 10));
+    let wave = |script, start| {
+        (0..500).fold(script, |script: Script, lane| script.visit(&format!("n{start}-{lane}"), start, start + 10))
+    };
     assert_eq!(wave(wave(Script::default(), 0), 20).run(None).overlay.crossings.len(), 500);
 }
 

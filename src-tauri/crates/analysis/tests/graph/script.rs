@@ -123,7 +123,8 @@ pub fn path(run: &Run) -> String {
 
 /// Each finding of a node or an edge, with what it names.
 pub fn found(run: &Run) -> Vec<String> {
-    let placed = run.findings.iter().filter(|finding| finding.names.contains_key("node") || finding.names.contains_key("edge"));
+    let placed =
+        run.findings.iter().filter(|finding| finding.names.contains_key("node") || finding.names.contains_key("edge"));
     placed
         .inspect(|finding| assert!(!finding.evidence.is_empty()))
         .map(|finding| {

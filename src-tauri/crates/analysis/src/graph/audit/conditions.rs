@@ -45,7 +45,9 @@ fn claim(condition: &str) -> (String, bool) {
         // Only a denial of the whole is understood: `not (a and b)`.
         let whole = plain(condition).replace(' ', "");
         let inside = ["not(", "nao(", "!("].iter().find_map(|denial| whole.strip_prefix(denial)?.strip_suffix(')'));
-        return inside.filter(|inside| !inside.contains(')')).map_or((whole.clone(), true), |inside| (inside.into(), false));
+        return inside
+            .filter(|inside| !inside.contains(')'))
+            .map_or((whole.clone(), true), |inside| (inside.into(), false));
     }
     if let Some(at) = words.iter().position(|word| matches!(*word, "not" | "nao")) {
         words.remove(at);

@@ -81,9 +81,12 @@ impl Auditor<'_> {
             let ways_back = listed(&ways_back.map(|edge| self.name(edge)).collect::<Vec<_>>());
             let mut nodes: Vec<String> = set.iter().map(|&node| self.id(node).to_owned()).collect();
             nodes.sort_unstable();
-            let risk = format!("Nothing in the graph stops {} from repeating, and every lap is paid for.", listed(&nodes));
+            let risk =
+                format!("Nothing in the graph stops {} from repeating, and every lap is paid for.", listed(&nodes));
             let fix = match self.graph.exported {
-                true => format!("Count the laps in the state, and leave the loop at a limit instead of taking {ways_back}."),
+                true => {
+                    format!("Count the laps in the state, and leave the loop at a limit instead of taking {ways_back}.")
+                }
                 false => format!("Add \"max_laps\" to {ways_back}, with an edge out for when it is reached."),
             };
             Defect { nodes: Some(nodes), ..defect(DefectKind::UncappedCycle, risk, fix) }
@@ -106,11 +109,14 @@ impl Auditor<'_> {
     }
 
     fn missing_conditions(&self) -> impl Iterator<Item = Defect> {
-        self.graph.edges.iter().filter(|edge| edge.when.is_none() && self.graph.node(edge.from).is_decision).map(|edge| {
-            let risk = format!("{} decides, but nothing says when it goes to {}.", self.id(edge.from), self.id(edge.to));
-            let fix = format!("Add a \"when\" to {}, or \"when\": \"else\" if it is the default.", self.name(edge));
-            self.at_edge(edge, DefectKind::MissingCondition, risk, fix)
-        })
+        self.graph.edges.iter().filter(|edge| edge.when.is_none() && self.graph.node(edge.from).is_decision).map(
+            |edge| {
+                let risk =
+                    format!("{} decides, but nothing says when it goes to {}.", self.id(edge.from), self.id(edge.to));
+                let fix = format!("Add a \"when\" to {}, or \"when\": \"else\" if it is the default.", self.name(edge));
+                self.at_edge(edge, DefectKind::MissingCondition, risk, fix)
+            },
+        )
     }
 
     fn uncovered_case(&self, index: NodeIx, node: &Node) -> Option<Defect> {
@@ -127,7 +133,8 @@ impl Auditor<'_> {
         if node.outcomes.is_empty() {
             let risk = format!("If none of the conditions of {id} holds, the run has nowhere to go.");
             let fix = format!("Add an edge from {id} with \"when\": \"else\", or list its \"outcomes\".");
-            let found = Defect { certainty: Certainty::Suspected, ..at_node(node, DefectKind::UncoveredCase, risk, fix) };
+            let found =
+                Defect { certainty: Certainty::Suspected, ..at_node(node, DefectKind::UncoveredCase, risk, fix) };
             return (!conditions::has_complements(conditions())).then_some(found);
         }
         let is_uncovered = |outcome: &&String| !conditions().any(|text| conditions::covers(text, outcome));
@@ -155,7 +162,8 @@ impl Auditor<'_> {
         // A capped edge is not its own way out.
         self.edges_from(source).filter(move |edge| exits == usize::from(is_exit(edge))).filter_map(move |edge| {
             let (from, laps) = (self.id(source), edge.max_laps?);
-            let risk = format!("After lap {laps}, {from} may not go to {} again and has no other way on.", self.id(edge.to));
+            let risk =
+                format!("After lap {laps}, {from} may not go to {} again and has no other way on.", self.id(edge.to));
             let fix = format!("Add an edge from {from} with \"when\": \"max_laps\", to a person or a fallback.");
             Some(self.at_edge(edge, DefectKind::NoExitAtCap, risk, fix))
         })

@@ -47,7 +47,8 @@ pub fn edge_detail(run: &Run, from: &str, to: &str, number: Option<u32>) -> Edge
     let edge = declared.into_iter().find(|edge| edge.has_contract());
     let crossings: Vec<&Crossing> = overlay.crossings.iter().filter(|crossing| is_this(&crossing.link)).collect();
     let state = |index: usize| contract::state_of(run, crossings[index]);
-    let breach = |index| edge.zip(state(index)).map(|(edge, (state, _))| contract::check(edge, state)).unwrap_or_default();
+    let breach =
+        |index| edge.zip(state(index)).map(|(edge, (state, _))| contract::check(edge, state)).unwrap_or_default();
     let passage = |index: usize| {
         let (crossing, breach) = (crossings[index], breach(index));
         let call = crossing.receiver.map(|visit| overlay.visit(visit).call);
@@ -132,7 +133,8 @@ impl Lines<'_> {
             }
         }
         if left_out > 0 {
-            self.lines.push(StateLine { depth, key: None, value: Some(format!("… {left_out} more")), is_leak: false });
+            self.lines
+                .push(StateLine { depth, key: None, value: Some(format!("… {left_out} more")), is_leak: false });
         }
     }
 }

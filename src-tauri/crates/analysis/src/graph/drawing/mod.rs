@@ -72,7 +72,8 @@ pub fn draw_run(run: &Run, until: Option<VisitIx>, max_nodes: usize) -> Drawing 
 fn marks(run: &Run) -> Vec<(Option<VisitIx>, &Finding)> {
     let is_placed = |finding: &&Finding| nodes_named(finding).next().is_some() || finding.names.contains_key("edge");
     let placed: Vec<&Finding> = run.findings.iter().filter(is_placed).collect();
-    let mut visit_of: HashMap<_, Option<VisitIx>> = placed.iter().filter_map(|found| Some((found.call?, None))).collect();
+    let mut visit_of: HashMap<_, Option<VisitIx>> =
+        placed.iter().filter_map(|found| Some((found.call?, None))).collect();
     for (index, visit) in (0..).zip(&run.overlay.visits) {
         visit_of.entry(visit.call).and_modify(|known| *known = Some(index));
     }

@@ -34,25 +34,31 @@ pub fn replay(run: &Run, max_nodes: usize) -> Replay {
             call: visit.call,
             node: overlay.name(visit.node).into(),
             kind: overlay.places[visit.node as usize].kind,
-            span_ms: run.row.started_at.map(|zero| (call.started_at.millis_since(zero), call.ended_at.millis_since(zero))),
+            span_ms: run
+                .row
+                .started_at
+                .map(|zero| (call.started_at.millis_since(zero), call.ended_at.millis_since(zero))),
             alert: (call.status == CallStatus::Failed).then_some(NodeAlert::Red).or(mark.map(|mark| mark.0)),
             finding: mark.map(|mark| mark.1.into()),
         }
     };
     let drawing = draw_run(run, None, max_nodes);
-    let longest = drawing.loops.iter().filter(|found| (2..=MAX_LAPS).contains(&found.laps)).max_by_key(|found| found.laps);
+    let longest =
+        drawing.loops.iter().filter(|found| (2..=MAX_LAPS).contains(&found.laps)).max_by_key(|found| found.laps);
     let place_of: HashMap<&str, NodeIx> = overlay.places.iter().map(|place| &*place.name).zip(0..).collect();
     Replay {
         visits: count as u32,
         stops: (0..count as VisitIx).filter(is_stop).map(stop).collect(),
-        laps: longest.map_or(Vec::new(), |found| laps(run, found, |node| place_of[&*drawing.nodes[node as usize].row.node])),
+        laps: longest
+            .map_or(Vec::new(), |found| laps(run, found, |node| place_of[&*drawing.nodes[node as usize].row.node])),
     }
 }
 
 /// Each lap lasts from a visit of the loop's head to the last visit in the loop before the next.
 fn laps(run: &Run, found: &DrawnLoop, place_of: impl Fn(u32) -> NodeIx) -> Vec<ReplayLap> {
     let overlay = &run.overlay;
-    let mut visits: Vec<VisitIx> = found.nodes.iter().flat_map(|&node| overlay.visits_of.get(place_of(node))).copied().collect();
+    let mut visits: Vec<VisitIx> =
+        found.nodes.iter().flat_map(|&node| overlay.visits_of.get(place_of(node))).copied().collect();
     visits.sort_unstable();
     let mut laps: Vec<ReplayLap> = Vec::new();
     for index in visits {

@@ -60,7 +60,9 @@ impl<'a> Sheet<'a> {
         }
         for (index, &place) in (0..).zip(&self.places) {
             let node = overlay.declared_node(place);
-            let shape = node.and_then(|node| node.is_join.then_some(NodeKind::Join).or(node.is_decision.then_some(NodeKind::Decision)));
+            let shape = node.and_then(|node| {
+                node.is_join.then_some(NodeKind::Join).or(node.is_decision.then_some(NodeKind::Decision))
+            });
             self.node_of[place as usize] = Some(index);
             self.nodes_by_name.insert(overlay.name(place), index);
             self.drawing.nodes.push(DrawnNode {
@@ -128,7 +130,8 @@ impl<'a> Sheet<'a> {
         self.drawing.notes.extend(found.notes);
         for defect in found.defects {
             let index = self.drawing.defects.len() as u32;
-            let in_loop = defect.nodes.iter().flatten().find_map(|name| loop_of[*self.nodes_by_name.get(&**name)? as usize]);
+            let in_loop =
+                defect.nodes.iter().flatten().find_map(|name| loop_of[*self.nodes_by_name.get(&**name)? as usize]);
             let defects = match (&defect.node, &defect.edge, in_loop) {
                 (Some(node), ..) => self.node_named(node).map(|node| &mut node.defects),
                 (_, Some(edge), _) => self.edge_named(edge).map(|edge| &mut edge.defects),
@@ -148,7 +151,9 @@ impl<'a> Sheet<'a> {
         let alert = |index: u32| {
             let findings = node(index).findings.iter().map(|&finding| &self.drawing.findings[finding as usize]);
             let of_loops = findings.filter(|found| matches!(&*found.finding, "loop-at-cap" | "runaway-loop"));
-            of_loops.map(|found| if found.severity == Severity::Error { NodeAlert::Red } else { NodeAlert::Amber }).min()
+            of_loops
+                .map(|found| if found.severity == Severity::Error { NodeAlert::Red } else { NodeAlert::Amber })
+                .min()
         };
         let claim = |&index: &u32| {
             let row = &node(index).row;

@@ -39,7 +39,8 @@ impl Together {
         let overlay = &run.overlay;
         let has_nodes = |overlay: &Overlay| overlay.basis != GraphBasis::Calls;
         let is_alike = overlay.declared == self.union.declared
-            && (overlay.declared.is_some() || run.row.name == self.name && has_nodes(overlay) == has_nodes(&self.union));
+            && (overlay.declared.is_some()
+                || run.row.name == self.name && has_nodes(overlay) == has_nodes(&self.union));
         if !is_alike {
             return;
         }

@@ -23,7 +23,8 @@ pub fn read(builder: &mut Builder, nodes: &[Object], edges: &[Object]) -> Result
         // Some versions number the nodes, and keep their names in `data`.
         let is_numbered = object.json.get("id").is_some_and(|id| !id.is_string());
         let label = object.json.get("data").and_then(|data| data.text("name").or_else(|| data.as_str()));
-        let name = label.filter(|label| is_numbered && !builder.index.contains_key(&**label)).map_or(id.clone(), Text::from);
+        let name =
+            label.filter(|label| is_numbered && !builder.index.contains_key(&**label)).map_or(id.clone(), Text::from);
         let class = object.json.path(&["data", "id"]).and_then(|path| path.items().last()?.as_str());
         let kind = match class.as_deref() {
             _ if is_terminal(&name) => Some(NodeKind::Terminal),
@@ -33,7 +34,8 @@ pub fn read(builder: &mut Builder, nodes: &[Object], edges: &[Object]) -> Result
         by_id.insert(id, builder.declare(object, Node { id: name, kind, ..Node::default() })?);
     }
     for object in edges {
-        let mut end = |word| end_of(object, word).map(|id| by_id.get(&id).copied().unwrap_or_else(|| builder.named(id)));
+        let mut end =
+            |word| end_of(object, word).map(|id| by_id.get(&id).copied().unwrap_or_else(|| builder.named(id)));
         let (from, to) = (end(words::FROM)?, end(words::TO)?);
         let is_conditional = object.json.get("conditional").and_then(Json::as_bool) == Some(true);
         let when = is_conditional.then(|| When::Condition(object.json.text("data").unwrap_or_default().into()));

@@ -33,7 +33,8 @@ pub fn parse(text: &str) -> Result<Graph, GraphError> {
     }
     let mut builder = Builder::default();
     let exported = langgraph::recognises(&nodes);
-    let start = if exported { langgraph::read(&mut builder, &nodes, &edges)? } else { builder.read(&file, &nodes, &edges)? };
+    let start =
+        if exported { langgraph::read(&mut builder, &nodes, &edges)? } else { builder.read(&file, &nodes, &edges)? };
     shape::derive(&mut builder.nodes, &mut builder.edges, start);
     Ok(Graph {
         name: file.text(words::NAME)?,
@@ -166,5 +167,6 @@ impl Builder {
 
 fn end_of(edge: &Object, end: words::Word) -> Result<Text, GraphError> {
     let id = edge.text(end)?.filter(|id| !id.is_empty());
-    id.map(Text::from).ok_or_else(|| edge.error(edge.json, format!("an edge has no \"{}\" (or \"{}\")", end[0], end[1])))
+    id.map(Text::from)
+        .ok_or_else(|| edge.error(edge.json, format!("an edge has no \"{}\" (or \"{}\")", end[0], end[1])))
 }

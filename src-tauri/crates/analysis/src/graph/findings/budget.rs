@@ -28,6 +28,7 @@ fn over_budget(run: &Run, node: NodeIx) -> Option<Finding> {
     let visits = overlay.visits_of.get(node);
     let mut shown = Shown::on(run, visits.last().copied());
     shown.cite(visits.iter().filter_map(|&visit| closing(run, visit)));
-    let message = format!("{name} cost ${cost:.4}, {how} its cap of ${cap}; trim what it sends to the model, or raise the cap.");
+    let message =
+        format!("{name} cost ${cost:.4}, {how} its cap of ${cap}; trim what it sends to the model, or raise the cap.");
     Some(proven(finding, severity, message, json!({"node": name, "cost_usd": cost, "budget_usd": cap}), shown))
 }

@@ -29,13 +29,15 @@ fn finding(run: &Run, node: &str, missing: &[&str], joins: &[&JoinVisit]) -> Fin
         let visits = std::iter::once(join.visit).chain(join.missing.iter().filter_map(|branch| branch.visit));
         shown.cite(visits.filter_map(|visit| closing(run, visit)));
     }
-    let causes = joins[0].missing.iter().map(|branch| format!("{} {}", run.overlay.name(branch.node), phrase(branch.gap)));
+    let causes =
+        joins[0].missing.iter().map(|branch| format!("{} {}", run.overlay.name(branch.node), phrase(branch.gap)));
     let mut causes: Vec<String> = causes.collect();
     causes.sort_unstable();
     causes.dedup();
     let because = if causes.is_empty() { String::new() } else { format!(" because {}", listed(&causes)) };
-    let message =
-        format!("{node} went on with {received} of {expected} branches{because}; make it check what arrived before it goes on.");
+    let message = format!(
+        "{node} went on with {received} of {expected} branches{because}; make it check what arrived before it goes on."
+    );
     let names = json!({"node": node, "expected": expected, "received": received, "missing": missing});
     proven("incomplete-join", Severity::Error, message, names, shown)
 }

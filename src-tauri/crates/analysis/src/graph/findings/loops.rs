@@ -13,7 +13,8 @@ const LAPS_IF_STOPPED: u32 = 10;
 const LAPS_IF_UNFINISHED: u32 = 25;
 
 pub fn find(run: &Run) -> Vec<Finding> {
-    let mut found: Vec<Finding> = (0..run.overlay.places.len() as NodeIx).filter_map(|node| capped(run, node)).collect();
+    let mut found: Vec<Finding> =
+        (0..run.overlay.places.len() as NodeIx).filter_map(|node| capped(run, node)).collect();
     if found.iter().all(|finding| finding.severity != Severity::Error) {
         found.extend(uncapped(run));
     }
@@ -27,12 +28,16 @@ fn capped(run: &Run, node: NodeIx) -> Option<Finding> {
         0 => (
             "loop-at-cap",
             Severity::Warning,
-            format!("{name} ran lap {laps} of {max_laps}, the last one allowed; read why the earlier laps were sent back."),
+            format!(
+                "{name} ran lap {laps} of {max_laps}, the last one allowed; read why the earlier laps were sent back."
+            ),
         ),
         _ => (
             "runaway-loop",
             Severity::Error,
-            format!("{name} ran {laps} laps, past its cap of {max_laps}; make the code enforce the cap that the graph declares."),
+            format!(
+                "{name} ran {laps} laps, past its cap of {max_laps}; make the code enforce the cap that the graph declares."
+            ),
         ),
     };
     let names = json!({"node": name, "laps": laps, "max_laps": max_laps});
@@ -58,7 +63,13 @@ fn uncapped(run: &Run) -> Option<Finding> {
     let name = overlay.name(node);
     let times = if laps == 1 { "once".to_owned() } else { format!("{laps} times") };
     let message = format!("{name} ran {times} {ending}; cap its loop and give it a way out.");
-    Some(proven("runaway-loop", Severity::Error, message, json!({"node": name, "laps": laps}), shown(run, node, laps, limit)))
+    Some(proven(
+        "runaway-loop",
+        Severity::Error,
+        message,
+        json!({"node": name, "laps": laps}),
+        shown(run, node, laps, limit),
+    ))
 }
 
 /// Its visits, but those that ran side by side count once: a wide map is no loop.

@@ -31,13 +31,17 @@ pub fn find(run: &Run) -> Vec<Finding> {
     let leaks = leaks.into_iter().map(|(link, (fields, shown))| {
         let ((from, to), fields) = (ends(link), Vec::from_iter(fields));
         let them = if fields.len() == 1 { "it" } else { "them" };
-        let message = format!("{} reached {to}, which the edge rules out; drop {them} from what {from} passes on.", listed(&fields));
+        let message = format!(
+            "{} reached {to}, which the edge rules out; drop {them} from what {from} passes on.",
+            listed(&fields)
+        );
         let names = json!({"node": to, "edge": overlay.link_name(link), "fields": fields});
         proven("state-leak", Severity::Error, message, names, shown)
     });
     let invalid = invalid.into_iter().map(|(link, (problem, shown))| {
         let (from, to) = ends(link);
-        let message = format!("The state that reached {to} breaks the edge's schema ({problem}); fix what {from} passes on.");
+        let message =
+            format!("The state that reached {to} breaks the edge's schema ({problem}); fix what {from} passes on.");
         proven("state-invalid", Severity::Error, message, json!({"node": to, "edge": overlay.link_name(link)}), shown)
     });
     leaks.chain(invalid).collect()

@@ -15,7 +15,9 @@ impl Builder<'_> {
         match (self.overlay.declared.clone(), self.overlay.basis) {
             (Some(graph), _) => self.follow_graph(&graph, sequence),
             (None, GraphBasis::Edges) => {}
-            (None, _) => (0..self.overlay.visits.len() as VisitIx).for_each(|visit| self.follow_sequence(visit, sequence)),
+            (None, _) => {
+                (0..self.overlay.visits.len() as VisitIx).for_each(|visit| self.follow_sequence(visit, sequence))
+            }
         }
     }
 
@@ -81,8 +83,7 @@ impl Builder<'_> {
                 let is_spent = carried[edge as usize].is_some_and(|(last, to)| last == source && !is_beside(to));
                 let chose_another =
                     graph.node(from).is_decision && heir[source as usize].is_some_and(|heir| !is_beside(heir));
-                let is_over =
-                    sequence.has_ended(source, self.call(visit).ended_at) || self.call(source).end.is_none();
+                let is_over = sequence.has_ended(source, self.call(visit).ended_at) || self.call(source).end.is_none();
                 if is_spent || chose_another || !is_over || sequence.is_retried[source as usize] {
                     continue;
                 }

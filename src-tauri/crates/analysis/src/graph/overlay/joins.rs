@@ -64,7 +64,8 @@ impl Builder<'_> {
                 continue;
             }
             let ways = ways_in.get(node);
-            let mut unread: Vec<&[VisitIx]> = ways.iter().map(|&way| overlay.visits_of.get(overlay.link(way).from)).collect();
+            let mut unread: Vec<&[VisitIx]> =
+                ways.iter().map(|&way| overlay.visits_of.get(overlay.link(way).from)).collect();
             for &visit in overlay.visits_of.get(node).iter().filter(|&&visit| self.succeeded(visit)) {
                 let mut join = Gathered { visit, branches: Vec::new(), absent: Vec::new() };
                 let mut came_back = false;
@@ -95,7 +96,8 @@ impl Builder<'_> {
 
     /// Of one node's visits, those that no later one replaced: the last, and any that ran beside it.
     fn latest_round(&self, visits: &[VisitIx], sequence: &Sequence) -> impl Iterator<Item = VisitIx> {
-        let is_new_round = |&visit: &VisitIx| !self.overlay.visit(visit).is_parallel && !sequence.is_retry[visit as usize];
+        let is_new_round =
+            |&visit: &VisitIx| !self.overlay.visit(visit).is_parallel && !sequence.is_retry[visit as usize];
         let round = &visits[visits.iter().rposition(is_new_round).unwrap_or(0)..];
         round.iter().copied().filter(|&visit| !sequence.is_retried[visit as usize] || Some(&visit) == round.last())
     }
@@ -137,13 +139,19 @@ impl Builder<'_> {
                 CallStatus::Unfinished => Some(BranchGap::Running),
             }
         };
-        let lost = |&branch: &VisitIx| Some(MissingBranch { node: self.node(branch), visit: Some(branch), gap: gap_of(branch)? });
+        let lost = |&branch: &VisitIx| {
+            Some(MissingBranch { node: self.node(branch), visit: Some(branch), gap: gap_of(branch)? })
+        };
         let mut missing: Vec<MissingBranch> = branches.iter().filter_map(lost).collect();
         let received = (branches.len() - missing.len()) as u32;
         let expects = self.overlay.declared_node(self.node(visit)).and_then(|node| node.expects);
         match expects {
             Some(expects) if received >= expects => missing.clear(),
-            Some(_) => missing.extend(absent.into_iter().map(|node| MissingBranch { node, visit: None, gap: BranchGap::Absent })),
+            Some(_) => missing.extend(absent.into_iter().map(|node| MissingBranch {
+                node,
+                visit: None,
+                gap: BranchGap::Absent,
+            })),
             None => {}
         }
         JoinVisit { visit, expected: expects.unwrap_or(branches.len() as u32), received, missing }

@@ -81,7 +81,8 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(run: &'a Run, declared: Option<&Graph>) -> Self {
-        let mut builder = Self { run, overlay: Overlay::default(), places: HashMap::default(), links: HashMap::default() };
+        let mut builder =
+            Self { run, overlay: Overlay::default(), places: HashMap::default(), links: HashMap::default() };
         let Some(graph) = declared else { return builder };
         builder.overlay = blank(graph);
         builder.places = graph.nodes.iter().map(|node| node.id.clone()).zip(0..).collect();

@@ -48,7 +48,9 @@ impl Builder<'_> {
                 let departures = source.visits;
                 let arrivals = &mut self.visited_row(to).visits;
                 // Branches that meet make one visit, and a way back makes another.
-                if *arrivals < departures || self.overlay.places[to as usize].row <= self.overlay.places[from as usize].row {
+                if *arrivals < departures
+                    || self.overlay.places[to as usize].row <= self.overlay.places[from as usize].row
+                {
                     self.visited_row(to).visits += 1;
                 }
             }
@@ -72,7 +74,11 @@ impl Builder<'_> {
     fn row(&mut self, node: NodeIx) -> &mut NodeRow {
         let (rows, place) = (&mut self.overlay.nodes, &mut self.overlay.places[node as usize]);
         let index = *place.row.get_or_insert_with(|| {
-            rows.push(NodeRow { run_id: self.run.row.run_id.clone(), node: place.name.to_string(), ..NodeRow::default() });
+            rows.push(NodeRow {
+                run_id: self.run.row.run_id.clone(),
+                node: place.name.to_string(),
+                ..NodeRow::default()
+            });
             rows.len() as u32 - 1
         });
         &mut rows[index as usize]

@@ -15,7 +15,8 @@ impl Builder<'_> {
         let run = self.run;
         let by_calls = self.overlay.basis == GraphBasis::Calls;
         let is_visit = |call: &Call| if by_calls { kind_of(call).is_some() } else { is_node_visit(call) };
-        let mut calls: Vec<CallIx> = (0..).zip(&run.calls).filter(|(_, call)| is_visit(call)).map(|(at, _)| at).collect();
+        let mut calls: Vec<CallIx> =
+            (0..).zip(&run.calls).filter(|(_, call)| is_visit(call)).map(|(at, _)| at).collect();
         // Of two that start at one instant, one that also ends there came first, whichever line did.
         calls.sort_by_key(|&index| {
             let call = run.call(index);
