@@ -11,6 +11,7 @@ use rastro_model::{
 use crate::artifacts::{normal_ref, same_artifact};
 use crate::effects::took_place;
 use crate::tools::ToolCall;
+use crate::wording::{brief, short_ref};
 
 pub(crate) fn scope_field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, str>> {
     event.field("scope").and_then(|scope| scope.get(key)).or_else(|| event.field(key)).and_then(stated)
@@ -36,6 +37,17 @@ pub(crate) fn decision(decided: &Event) -> Decision {
 /// The tool call that an approval lies inside.
 pub(crate) fn gated_call(run: &Run, approval: CallIx) -> Option<CallIx> {
     run.call(approval).parent.filter(|&parent| run.call(parent).kind == CallKind::Tool)
+}
+
+/// The first use that does not fit, with what was approved and what it used instead.
+pub(crate) fn misfit(approval: &Approval) -> Option<(&ApprovalUse, String, String)> {
+    let used = approval.uses.iter().find(|used| !used.fits)?;
+    match approval.row.artifact_ref.as_ref().zip(used.artifact_ref.as_ref()) {
+        Some((approved, instead)) if !same_artifact(approved, instead) => {
+            Some((used, short_ref(approved), short_ref(instead)))
+        }
+        _ => Some((used, brief(approval.row.destination.as_ref()?), brief(used.destination.as_ref()?))),
+    }
 }
 
 pub(crate) fn derive(run: &Run, tools: &[ToolCall]) -> Vec<Approval> {

@@ -6,18 +6,23 @@ mod calls;
 mod cost;
 mod effects;
 mod file_error;
+mod findings;
 pub mod graph;
 pub mod review;
+mod story;
 mod summary;
 mod tools;
+mod wording;
 
 use calls::Calls;
 pub use calls::call_row;
 pub use cost::Prices;
 pub use file_error::FileError;
+pub use findings::{FINDINGS, FindingKind, cost_outliers, count_findings};
 use rastro_model::graph::Graph;
 use rastro_model::settings::FindingSettings;
-use rastro_model::{ArtifactClaim, Event, Finding, FoundBytes, Phrase, Run, RunRow};
+use rastro_model::{ArtifactClaim, Event, FoundBytes, Run};
+pub use story::{explain, story};
 
 /// All that a run's analysis depends on besides its events.
 pub struct Context<'a> {
@@ -58,16 +63,8 @@ pub fn analyse(mut events: Vec<Event>, context: &Context<'_>) -> Run {
     run.approvals = approvals::derive(&run, &tools);
     run.artifacts = artifacts::derive(&run, context);
     run.overlay = graph::overlay(&run, context.graph);
-    run.findings = graph::findings(&run);
+    run.findings = findings::detect(&run, &tools, context);
+    run.row.findings = count_findings(&run.findings);
     graph::mark_alerts(&mut run.overlay, &run.findings);
     run
-}
-
-/// The `cost-outlier` findings among all the runs of a library, each with the index of its run.
-pub fn cost_outliers(_runs: &[&RunRow]) -> Vec<(usize, Finding)> {
-    Vec::new()
-}
-
-pub fn story(_run: &Run) -> Vec<Phrase> {
-    Vec::new()
 }

@@ -58,7 +58,7 @@ pub(crate) fn begin(run_id: &str, events: &[Event], calls: &[Call], finished: Op
     }
 }
 
-pub(crate) fn complete(Run { row, calls, .. }: &mut Run, spend: Spend) {
+pub(crate) fn complete(Run { row, calls, events, .. }: &mut Run, spend: Spend) {
     let mut models: HashMap<&str, u64> = HashMap::default();
     for call in calls.iter() {
         if call.kind == CallKind::Model {
@@ -74,7 +74,12 @@ pub(crate) fn complete(Run { row, calls, .. }: &mut Run, spend: Spend) {
     row.models = models.into_iter().map(|(_, name)| name.to_owned()).collect();
     row.time_ms = row.duration_ms.map(|duration| split_time(calls, duration));
     row.input_tokens = spend.usage.map(|usage| usage.input_tokens);
-    row.cached_input_tokens = spend.usage.map(|usage| usage.cached_input_tokens);
+    let records_cache = || {
+        let mut endings = calls.iter().filter(|call| call.kind == CallKind::Model).filter_map(|call| call.end);
+        endings.any(|end| events[end as usize].fields().path(&["usage", "cached_input_tokens"]).is_some())
+    };
+    row.cached_input_tokens =
+        spend.usage.map(|usage| usage.cached_input_tokens).filter(|&tokens| tokens > 0 || records_cache());
     row.output_tokens = spend.usage.map(|usage| usage.output_tokens);
     (row.cost_usd, row.unpriced_calls) = (spend.cost_usd, spend.unpriced_calls.into());
 }

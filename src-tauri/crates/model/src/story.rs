@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::CallIx;
+use crate::{CallIx, Effect, RunStatus};
 
 /// A stretch of the story. Joined, the phrases make its text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -12,4 +12,30 @@ pub struct Phrase {
     pub text: String,
     /// The call that shows what the phrase says.
     pub call: Option<CallIx>,
+}
+
+/// A row of `rastro explain`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Explanation {
+    pub run_id: String,
+    pub status: RunStatus,
+    pub story: String,
+    /// The ids of the tool and model calls that failed, each once.
+    pub failed_calls: Vec<String>,
+    /// The partial and unknown effects.
+    pub effects: Vec<LeftEffect>,
+    /// For approvals and sign-ins. Absent for a format that records no times.
+    pub waited_ms: Option<i64>,
+    /// The verified artifacts, not failed in validation, of a run that did not succeed.
+    pub resumable: Vec<String>,
+    pub stopped_by: Option<String>,
+    pub slowest_call: Option<String>,
+    /// The earliest call that failed, or that an error or a warning is about.
+    pub first_wrong_call: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LeftEffect {
+    pub call_id: String,
+    pub effect: Effect,
 }

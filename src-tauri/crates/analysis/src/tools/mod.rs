@@ -104,6 +104,12 @@ pub(crate) fn path(args: Json<'_>) -> Option<std::borrow::Cow<'_, str>> {
     args.entries().find(|(key, _)| matches!(&**key, "path" | "file_path" | "filePath"))?.1.as_str()
 }
 
+/// The program that stands for the tool, if these are the arguments of a shell call.
+pub(crate) fn program(name: &str, args: Json<'_>) -> Option<String> {
+    args.get("command").or_else(|| args.get("cmd"))?;
+    Some(by_command(args, name, names::traits(name))?.0)
+}
+
 fn by_command(args: Json<'_>, name: &str, named: Traits) -> Option<(String, Traits)> {
     let (_, command) = args.entries().find(|(key, _)| matches!(&**key, "command" | "cmd"))?;
     if named.is_editor {

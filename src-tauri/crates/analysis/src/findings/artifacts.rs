@@ -1,0 +1,77 @@
+//! Artifacts that are not what the run took them for.
+
+use rastro_model::{Artifact, ArtifactState, Run, Severity, Validation};
+
+use super::{Draft, FindingKind};
+use crate::artifacts::failed_validations;
+use crate::wording::{artifact_name, brief, listed};
+
+pub(super) const UNVALIDATED: FindingKind = FindingKind {
+    name: "artifact-unvalidated",
+    about: "An artifact was approved or used, and never validated.",
+    detect: |run, _| each(run, unvalidated),
+};
+
+pub(super) const INVALID: FindingKind = FindingKind {
+    name: "artifact-invalid",
+    about: "An artifact is corrupt, has another size than was logged, or was used after it failed validation.",
+    detect: |run, _| each(run, invalid),
+};
+
+pub(super) const CHANGED: FindingKind = FindingKind {
+    name: "artifact-changed",
+    about: "An artifact's file now holds other bytes.",
+    detect: |run, _| each(run, changed),
+};
+
+fn each(run: &Run, draft: fn(&Run, &Artifact) -> Option<Draft>) -> Vec<Draft> {
+    let about = |artifact: &Artifact| {
+        let call = artifact.call.or(run.call_of[artifact.event as usize]);
+        let draft = draft(run, artifact)?.shown_on(call).citing([artifact.event]);
+        Some(draft.naming("artifact_ref", artifact.row.artifact_ref.as_str()))
+    };
+    run.artifacts.iter().filter_map(about).collect()
+}
+
+fn reliance(artifact: &Artifact) -> Option<&'static str> {
+    (!artifact.relied_on.is_empty()).then_some(if artifact.row.approved { "approved" } else { "used" })
+}
+
+fn unvalidated(_: &Run, artifact: &Artifact) -> Option<Draft> {
+    let reliance = reliance(artifact).filter(|_| artifact.row.validation == Validation::None)?;
+    let name = artifact_name(artifact);
+    let message =
+        format!("{name} was {reliance} without a validation: check it, and log the result as validation.finished.");
+    Some(Draft::proven(Severity::Warning, message).citing(artifact.relied_on.iter().copied()))
+}
+
+fn invalid(run: &Run, artifact: &Artifact) -> Option<Draft> {
+    let error = |what: String| Some(Draft::proven(Severity::Error, format!("{} {what}.", artifact_name(artifact))));
+    if artifact.row.state == ArtifactState::Corrupt {
+        return error("does not decode as an image: make it again before anything uses it".into());
+    }
+    if let (ArtifactState::Verified, Some((width, height))) = (artifact.row.state, artifact.found.dimensions) {
+        let logged = (artifact.logged_width.unwrap_or(width), artifact.logged_height.unwrap_or(height));
+        if logged != (width, height) {
+            let sizes = format!("is {width} × {height}, not the {} × {} that was logged", logged.0, logged.1);
+            return error(format!("{sizes}: check the tool that made it"));
+        }
+    }
+    let reliance = reliance(artifact).filter(|_| artifact.row.validation == Validation::Failed)?;
+    let failures = failed_validations(run, artifact);
+    let rules: Vec<_> =
+        failures.iter().map(|&event| brief(&run.event(event).text("rule").unwrap_or("unnamed".into()))).collect();
+    let what = format!(
+        "failed validation ({}) and was {reliance} all the same: mend it and have it approved again",
+        listed(&rules)
+    );
+    Some(error(what)?.citing(failures).citing(artifact.relied_on.iter().copied()))
+}
+
+fn changed(_: &Run, artifact: &Artifact) -> Option<Draft> {
+    let message = || {
+        let name = artifact_name(artifact);
+        format!("{name} no longer holds the bytes that the run made: find the original before you rely on that file.")
+    };
+    (artifact.row.state == ArtifactState::Changed).then(|| Draft::proven(Severity::Error, message()))
+}

@@ -1,0 +1,48 @@
+//! A sentence, some of whose phrases lead to calls.
+
+use rastro_model::{CallIx, Phrase, Run};
+
+use crate::wording::call_name;
+
+#[derive(Default)]
+pub(super) struct Sentence(Vec<Phrase>);
+
+impl Sentence {
+    /// Opens with the call's name as the log spells it.
+    pub fn about(run: &Run, call: CallIx) -> Self {
+        Self::default().call(run, call)
+    }
+
+    /// Opens with these words, capitalised.
+    pub fn opening(words: &str) -> Self {
+        let mut letters = words.chars();
+        Self::default().text(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>())
+    }
+
+    pub fn text(self, text: impl Into<String>) -> Self {
+        self.link(text, None)
+    }
+
+    pub fn call(self, run: &Run, call: CallIx) -> Self {
+        self.link(call_name(run, call), Some(call))
+    }
+
+    pub fn link(mut self, text: impl Into<String>, call: Option<CallIx>) -> Self {
+        match self.0.last_mut() {
+            Some(last) if last.call.is_none() && call.is_none() => last.text += &text.into(),
+            _ => self.0.push(Phrase { text: text.into(), call }),
+        }
+        self
+    }
+
+    pub fn join(sentences: Vec<Self>) -> Vec<Phrase> {
+        let mut whole = Self::default();
+        for sentence in sentences {
+            if !whole.0.is_empty() {
+                whole = whole.text(" ");
+            }
+            whole = sentence.0.into_iter().fold(whole, |whole, phrase| whole.link(phrase.text, phrase.call)).text(".");
+        }
+        whole.0
+    }
+}

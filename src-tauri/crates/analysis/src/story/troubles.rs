@@ -1,0 +1,113 @@
+//! One sentence for what went wrong.
+
+use rastro_model::{CallIx, CallStatus, Effect, Finding, Run};
+
+use super::sentence::Sentence;
+use crate::approvals::misfit;
+use crate::wording::{approver, artifact_name, brief, dollars, how_it_ended, listed, spoken};
+
+/// Whether [`failure`] tells it, as part of what became of its call.
+pub(super) fn is_about_failure(finding: &Finding) -> bool {
+    matches!(finding.finding, "partial-effect" | "unknown-effect" | "ignored-error")
+}
+
+/// What a call that went wrong left behind, and what came of it. Also gives the retry that it tells of.
+pub(super) fn failure(run: &Run, index: CallIx) -> (Sentence, Option<CallIx>) {
+    let call = run.call(index);
+    let is_timed = run.row.duration_ms.is_some() && call.end.is_some() && call.duration_ms() >= 1000;
+    let ended = how_it_ended(run, index)
+        + &if is_timed { format!(" after {}", spoken(call.duration_ms())) } else { String::new() };
+    let sentence = Sentence::about(run, index).text(
+        match (run.artifacts.iter().find(|made| made.call == Some(index)), call.effect) {
+            (_, Some(Effect::Unknown)) if call.status == CallStatus::Succeeded => {
+                " could not tell whether it took effect".into()
+            }
+            (Some(artifact), _) => format!(" created {}, then {ended}", artifact_name(artifact)),
+            (_, Some(Effect::Partial)) => format!(" did part of its work, then {ended}"),
+            (_, Some(Effect::Applied)) => format!(" took effect, but {ended}"),
+            (_, Some(Effect::Unknown)) => format!(" {ended} and may have taken effect"),
+            _ => format!(" {ended}"),
+        },
+    );
+    let named = |name| run.findings.iter().filter(move |finding| finding.finding == name);
+    if let Some(again) = named("duplicate-effect").find(|finding| finding.evidence.contains(&call.begins())) {
+        return (
+            sentence.text("; ").link("a second attempt", again.call).text(" did it again without checking"),
+            again.call,
+        );
+    }
+    if named("ignored-error").any(|finding| finding.call == Some(index)) {
+        return (sentence.text("; the run reported success all the same"), None);
+    }
+    let retry = (0..).zip(&run.calls).skip(index as usize + 1).find(|(_, later)| {
+        (later.kind, &later.call_id, &later.name, later.status)
+            == (call.kind, &call.call_id, &call.name, CallStatus::Succeeded)
+    });
+    match retry {
+        Some((retry, _)) => (sentence.text("; ").link("a retry", Some(retry)).text(" succeeded"), Some(retry)),
+        None => (sentence, None),
+    }
+}
+
+/// Nothing for a finding that the waits tell, or that is not about what the run did.
+pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
+    let said = |key: &str| match finding.names.get(key) {
+        Some(serde_json::Value::Array(items)) => {
+            listed(&items.iter().filter_map(|item| item.as_str().map(brief)).collect::<Vec<_>>())
+        }
+        Some(serde_json::Value::String(text)) => brief(text),
+        Some(serde_json::Value::Number(number)) => number.to_string(),
+        _ => String::new(),
+    };
+    let call = || Some(Sentence::about(run, finding.call?));
+    let node = |opening: &str| Sentence::default().text(opening).link(said("node"), finding.call);
+    let approval = || run.approvals.iter().find(|approval| Some(approval.call) == finding.call);
+    let artifact = || {
+        let artifact_ref = finding.names.get("artifact_ref")?.as_str()?;
+        let artifact = run.artifacts.iter().find(|artifact| artifact.row.artifact_ref == artifact_ref)?;
+        Some(Sentence::default().link(artifact_name(artifact), finding.call))
+    };
+    Some(match finding.finding {
+        "duplicate-effect" => call()?.text(" was done twice with the same arguments"),
+        "repeated-call" => call()?.text(format!(" ran {} times with the same result", said("count"))),
+        "lucky-pass" => call()?.text(" failed and then passed, though nothing had changed"),
+        "weakened-test" => call()?.text(format!(" weakened the tests in {}", said("path"))),
+        "truncated-output" => Sentence::opening("The output of ").call(run, finding.call?).text(" was cut"),
+        "approval-mismatch" => {
+            let (used, approved, instead) = misfit(approval()?)?;
+            let who = approver(approval()?).unwrap_or_else(|| "a person".into());
+            let sentence = Sentence::opening(&who).text(" ").link(format!("approved {approved}"), finding.call);
+            sentence.text(", but ").call(run, used.call).text(format!(" used {instead}"))
+        }
+        "approval-bypassed" => {
+            let used = approval()?.uses.iter().find(|used| used.bypassed)?;
+            Sentence::about(run, used.call).text(" went ahead ").link("without its approval", finding.call)
+        }
+        "artifact-unvalidated" => artifact()?.text(" was relied on, but never validated"),
+        "artifact-invalid" => artifact()?.text(" is not valid"),
+        "artifact-changed" => artifact()?.text(" has been overwritten since"),
+        "incomplete-join" => {
+            let missing = Some(said("missing")).filter(|names| !names.is_empty());
+            let without = missing.map(|names| format!(", without {names}")).unwrap_or_default();
+            node("").text(format!(" went on with {} of its {} branches{without}", said("received"), said("expected")))
+        }
+        "loop-at-cap" => node("The loop through ").text(format!(" used all of its {} laps", said("max_laps"))),
+        "runaway-loop" => node("The loop through ").text(format!(" ran away, for {} laps", said("laps"))),
+        "state-leak" => node(&format!("{} leaked to ", said("fields"))),
+        "state-invalid" => node("").text(" received a state that breaks its schema"),
+        "redone-node" => node("After the resume, ").text(" did its finished work again"),
+        "undeclared-edge" => Sentence::opening("The run took ")
+            .link(said("edge").replace("->", " → "), finding.call)
+            .text(", which its graph lacks"),
+        "budget-exceeded" | "budget-near" => {
+            let how = if finding.finding == "budget-near" { "close to" } else { "over" };
+            if said("node").is_empty() {
+                let (cost, budget) = (dollars(run.row.cost_usd?), dollars(run.row.budget_usd?));
+                Sentence::opening(&format!("The run cost {cost}, {how} its budget of {budget}"))
+            } else {
+                node("").text(format!(" went {how} its cap on cost"))
+            }
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,9 @@
+//! Tiny traces, and what analysis makes of them.
+
+mod approvals;
+mod calls;
+mod cost;
+mod findings;
+mod properties;
+mod story;
+mod trace;

@@ -1,0 +1,54 @@
+use rastro_analysis::{explain, story};
+use serde_json::json;
+
+use crate::trace::{Trace, trace};
+
+fn told(trace: &Trace) -> String {
+    explain(&trace.run()).story
+}
+
+#[test]
+fn a_healthy_run_tells_its_size_and_its_slowest_step() {
+    let trace = trace()
+        .ok("read_file", json!({}))
+        .tool("render", json!({}), json!({"t": 7.2}))
+        .and(json!([{"type": "run.finished", "t": 8}]));
+    assert_eq!(
+        told(&trace),
+        "The run succeeded in 8 seconds, with 2 tool calls. The slowest step was render, at 4.2 seconds."
+    );
+}
+
+#[test]
+fn a_blind_retry_is_one_sentence_that_leads_to_both_calls() {
+    let trace = trace().fails("send_invoice", json!({}), "timeout").ok("send_invoice", json!({})).finished("succeeded");
+    let text = "send_invoice timed out after 1 second and may have taken effect; a second attempt did it again without checking.";
+    assert!(told(&trace).starts_with(text), "{}", told(&trace));
+    let links: Vec<_> =
+        story(&trace.run()).into_iter().filter_map(|phrase| Some((phrase.text, phrase.call?))).collect();
+    assert_eq!(links, [("send_invoice".into(), 0), ("a second attempt".into(), 1)]);
+}
+
+#[test]
+fn a_failed_run_tells_its_last_failure_and_its_reason() {
+    let trace = trace()
+        .fails("fetch", json!({}), "rate_limited")
+        .and(json!([{"type": "run.finished", "status": "failed", "reason": "no rates"}]));
+    assert_eq!(told(&trace), "fetch failed with rate_limited after 1 second. The run failed (no rates).");
+}
+
+#[test]
+fn a_pause_inside_a_call_does_not_make_it_the_slowest() {
+    let trace = Trace::of(json!([
+        {"type": "model.succeeded", "call_id": "m", "duration_ms": 5000}, {"type": "tool.requested", "call_id": "c"},
+        {"type": "approval.requested", "call_id": "c"},
+        {"type": "approval.decided", "call_id": "c", "decision": "denied", "role": "editor", "t": 62},
+        {"type": "run.finished", "status": "cancelled", "t": 63},
+    ]));
+    let explained = explain(&trace.run());
+    assert_eq!((explained.slowest_call.as_deref(), explained.stopped_by.as_deref()), (Some("m"), Some("editor")));
+    assert_eq!(
+        explained.story,
+        "The run waited 1 minute for the editor, who denied the request. The run was stopped by the editor."
+    );
+}
