@@ -1,0 +1,114 @@
+//! A block: some events of one run, in the order in which they were read.
+
+use std::cell::RefCell;
+
+use rastro_model::Timestamp;
+use serde::{Deserialize, Serialize};
+use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::{CParameter, get_frame_content_size};
+
+use crate::{Result, SourceId, damaged, grams};
+
+/// Smaller blocks let a search pass over more; larger ones compress better.
+const FULL_BYTES: usize = 60 * 1024;
+
+/// No block or shelf is larger, so a size beyond this is damage.
+const LARGEST_BYTES: u64 = 1 << 30;
+
+/// What the library knows of an event besides its JSON. The order of fields is part of the library's format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub at: Timestamp,
+    /// Its number within the run. It rises through the run's blocks, and never changes.
+    pub place: u32,
+    pub source: SourceId,
+    pub line: u32,
+    pub held_secret: bool,
+    /// A later event with its id replaces it.
+    pub revisable: bool,
+    /// No event, but the withdrawal of the one with its id. Settling the run removes both.
+    pub retraction: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub stamps: Vec<Stamp>,
+    /// One line for each stamp, each ending in a line break.
+    pub text: String,
+}
+
+/// A block as it is stored. Unpacking is apart from reading, so that many threads can share one connection.
+pub struct PackedBlock {
+    pub(crate) stamps: Vec<u8>,
+    pub(crate) body: Vec<u8>,
+}
+
+/// A block that is ready to store.
+pub struct SealedBlock {
+    pub(crate) first_place: u32,
+    pub(crate) packed: PackedBlock,
+    pub(crate) grams: Vec<u8>,
+}
+
+impl Block {
+    pub fn push(&mut self, stamp: Stamp, json: &str) {
+        debug_assert!(!json.contains('\n'));
+        self.stamps.push(stamp);
+        self.text.reserve(json.len() + 1);
+        self.text.push_str(json);
+        self.text.push('\n');
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stamps.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.text.len() >= FULL_BYTES
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = (&Stamp, &str)> {
+        let mut start = 0;
+        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes());
+        self.stamps.iter().zip(ends.map(move |end| &self.text[std::mem::replace(&mut start, end + 1)..end]))
+    }
+
+    /// Compresses and indexes a block that is not empty.
+    pub fn seal(&self) -> Result<SealedBlock> {
+        let stamps = postcard::to_stdvec(&self.stamps).map_err(damaged)?;
+        let packed = PackedBlock { stamps, body: compress(self.text.as_bytes())? };
+        Ok(SealedBlock { first_place: self.stamps[0].place, packed, grams: grams::of(&self.text) })
+    }
+}
+
+impl PackedBlock {
+    pub fn unpack(&self) -> Result<Block> {
+        Ok(Block {
+            stamps: unpack_stamps(&self.stamps)?,
+            text: String::from_utf8(decompress(&self.body)?).map_err(damaged)?,
+        })
+    }
+}
+
+pub(crate) fn unpack_stamps(bytes: &[u8]) -> Result<Vec<Stamp>> {
+    postcard::from_bytes(bytes).map_err(damaged)
+}
+
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.set_compression_level(1)?;
+        compressor.set_parameter(CParameter::ChecksumFlag(true))?;
+        Ok(compressor.compress(bytes)?)
+    })
+}
+
+pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
+    let size = get_frame_content_size(bytes).ok().flatten().filter(|&size| size <= LARGEST_BYTES);
+    let size = size.ok_or_else(|| damaged("a block has no readable size"))?;
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(bytes, size as usize)).map_err(damaged)
+}

@@ -1,0 +1,78 @@
+//! Storing and finding blocks.
+
+use rusqlite::Row;
+
+use crate::block::unpack_stamps;
+use crate::{Block, Db, Grams, PackedBlock, Result, RunKey, SealedBlock, Stamp, damaged, grams};
+
+pub type BlockId = i64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockRef {
+    pub id: BlockId,
+    pub run: RunKey,
+    pub first_place: u32,
+}
+
+impl Db<'_> {
+    pub fn insert_block(&self, run: RunKey, block: &SealedBlock) -> Result<()> {
+        self.change(
+            "INSERT INTO blocks (run, first_place, stamps, body) VALUES (?, ?, ?, ?)",
+            (run, block.first_place, &block.packed.stamps, &block.packed.body),
+        )?;
+        self.change("INSERT INTO grams VALUES (last_insert_rowid(), ?)", [&block.grams])
+    }
+
+    pub fn delete_block(&self, id: BlockId) -> Result<()> {
+        self.change("DELETE FROM blocks WHERE id = ?", [id])
+    }
+
+    /// A run's blocks that start before a place, in order.
+    pub fn blocks_of(&self, run: RunKey, before_place: u32) -> Result<Vec<BlockRef>> {
+        self.all(
+            "SELECT id, first_place FROM blocks WHERE run = ? AND first_place < ? ORDER BY first_place",
+            (run, before_place),
+            |row| Ok(BlockRef { id: row.get(0)?, run, first_place: row.get(1)? }),
+        )
+    }
+
+    /// Every block that queries see, by run and place.
+    pub fn settled_blocks(&self) -> Result<Vec<BlockRef>> {
+        self.all(
+            "SELECT blocks.id, run, first_place FROM runs CROSS JOIN blocks ON run = runs.id AND first_place < places
+             ORDER BY runs.id, first_place",
+            (),
+            |row| Ok(BlockRef { id: row.get(0)?, run: row.get(1)?, first_place: row.get(2)? }),
+        )
+    }
+
+    /// The block that holds a place, if any does.
+    pub fn block_at(&self, run: RunKey, place: u32) -> Result<Option<BlockId>> {
+        self.one(
+            "SELECT id FROM blocks WHERE run = ? AND first_place <= ? ORDER BY first_place DESC LIMIT 1",
+            (run, place),
+            |row| row.get(0),
+        )
+    }
+
+    pub fn block(&self, id: BlockId) -> Result<PackedBlock> {
+        let read = |row: &Row<'_>| Ok(PackedBlock { stamps: row.get(0)?, body: row.get(1)? });
+        self.one("SELECT stamps, body FROM blocks WHERE id = ?", [id], read)?.ok_or_else(|| damaged("a block is gone"))
+    }
+
+    /// Much cheaper than the whole block.
+    pub fn stamps(&self, id: BlockId) -> Result<Vec<Stamp>> {
+        let stamps = self.one("SELECT stamps FROM blocks WHERE id = ?", [id], |row| row.get::<_, Vec<u8>>(0))?;
+        unpack_stamps(&stamps.unwrap_or_default())
+    }
+
+    /// Asks a block's filter. Absent if it has none.
+    pub fn with_grams<T>(&self, id: BlockId, ask: impl FnOnce(Grams<'_>) -> T) -> Result<Option<T>> {
+        self.one("SELECT bits FROM grams WHERE block = ?", [id], |row| Ok(ask(Grams(row.get_ref(0)?.as_blob()?))))
+    }
+
+    /// Makes a block's filter anew from its events.
+    pub fn index_block(&self, id: BlockId, block: &Block) -> Result<()> {
+        self.change("INSERT OR REPLACE INTO grams VALUES (?, ?)", (id, grams::of(&block.text)))
+    }
+}
