@@ -9,6 +9,7 @@ mod file_error;
 mod findings;
 pub mod graph;
 pub mod review;
+pub mod rules;
 mod story;
 mod summary;
 mod tools;

@@ -51,3 +51,21 @@ pub struct FindingCount {
     pub severity: Severity,
     pub count: u32,
 }
+
+words! {
+    RuleResult { Failed = "failed", Skipped = "skipped", Passed = "passed" }
+}
+
+/// A row of `rastro check`: what one rule makes of one run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CheckRow {
+    pub rule: String,
+    pub run_id: String,
+    pub result: RuleResult,
+    /// The calls that break the rule, each id once.
+    pub call_ids: Vec<String>,
+    /// Why it failed or was skipped.
+    pub reason: Option<String>,
+    #[serde(skip)]
+    pub calls: Vec<CallIx>,
+}
