@@ -1,6 +1,44 @@
 //! Rastro's use cases: the one API behind the window and the command line.
 
+mod add;
+mod archive;
 pub mod artifacts;
+mod derive;
+mod doctor;
 mod error;
+mod forget;
+mod job;
+mod library;
+mod notes;
+mod open_run;
+mod options;
+mod query;
+mod settings;
+mod text;
 
+use rastro_model::Timestamp;
+
+pub use add::{AddReport, Live, Warning};
+pub use doctor::Checkup;
+pub(crate) use error::unknown_id;
 pub use error::{Error, ErrorCode, Result};
+pub use job::{Job, Progress};
+pub use library::{Engine, library_home};
+pub use open_run::{OpenRun, Origin};
+pub use options::ReadOptions;
+pub use query::{EventHit, EventSearch, Listing, Query, SearchStatus};
+pub use text::read_text;
+
+/// The JSON of a row. Rows are plain data with text for keys, so writing them cannot fail.
+pub(crate) fn to_json(row: &impl serde::Serialize) -> String {
+    serde_json::to_string(row).expect("rows have only text for keys")
+}
+
+/// The keys of a struct's JSON.
+pub(crate) fn keys_of<T: serde::de::DeserializeOwned>() -> &'static [&'static str] {
+    serde_aux::serde_introspection::serde_introspect::<T>()
+}
+
+pub(crate) fn now() -> Timestamp {
+    Timestamp::from_millis(jiff::Timestamp::now().as_millisecond())
+}

@@ -17,7 +17,7 @@ words! {
 }
 
 /// What an event does to its call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Phase {
     /// `requested` or `started`
     Start,
@@ -32,7 +32,7 @@ pub enum Phase {
     Decided,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EventType {
     Call(CallKind, Phase),
     RunStarted,

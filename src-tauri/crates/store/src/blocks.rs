@@ -36,22 +36,22 @@ impl Db<'_> {
         )
     }
 
-    /// Every block that queries see, by run and place.
-    pub fn settled_blocks(&self) -> Result<Vec<BlockRef>> {
+    /// The blocks that queries see, of one run or of all, by run and place.
+    pub fn settled_blocks(&self, run: Option<RunKey>) -> Result<Vec<BlockRef>> {
         self.all(
             "SELECT blocks.id, run, first_place FROM runs CROSS JOIN blocks ON run = runs.id AND first_place < places
-             ORDER BY runs.id, first_place",
-            (),
+             WHERE runs.id BETWEEN ? AND ? ORDER BY runs.id, first_place",
+            (run.unwrap_or(RunKey::MIN), run.unwrap_or(RunKey::MAX)),
             |row| Ok(BlockRef { id: row.get(0)?, run: row.get(1)?, first_place: row.get(2)? }),
         )
     }
 
     /// The block that holds a place, if any does.
-    pub fn block_at(&self, run: RunKey, place: u32) -> Result<Option<BlockId>> {
+    pub fn block_at(&self, run: RunKey, place: u32) -> Result<Option<BlockRef>> {
         self.one(
-            "SELECT id FROM blocks WHERE run = ? AND first_place <= ? ORDER BY first_place DESC LIMIT 1",
+            "SELECT id, first_place FROM blocks WHERE run = ? AND first_place <= ? ORDER BY first_place DESC LIMIT 1",
             (run, place),
-            |row| row.get(0),
+            |row| Ok(BlockRef { id: row.get(0)?, run, first_place: row.get(1)? }),
         )
     }
 

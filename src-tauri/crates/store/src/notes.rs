@@ -15,6 +15,15 @@ impl Db<'_> {
         Ok(self.sql().last_insert_rowid())
     }
 
+    /// Stores a note from an export, unless its run is not here or has that note already.
+    pub fn import_note(&self, note: &Note) -> Result<()> {
+        self.change(
+            "INSERT INTO notes (run, call_id, tag, text, noted_at) SELECT id, ?2, ?3, ?4, ?5 FROM runs WHERE run_id = ?1
+             AND NOT EXISTS (SELECT 1 FROM notes WHERE run = runs.id AND (call_id, tag, text, noted_at) IS (?2, ?3, ?4, ?5))",
+            (&note.run_id, &note.call_id, &note.tag, &note.text, note.noted_at.millis()),
+        )
+    }
+
     pub fn delete_note(&self, id: i64) -> Result<()> {
         self.change("DELETE FROM notes WHERE id = ?", [id])
     }

@@ -1,0 +1,217 @@
+//! Sorting the events that are read into runs and blocks.
+//!
+//! Blocks are stored as they fill, but no query sees them until their run is settled. A new run keeps the facts of
+//! its events in memory, and is settled as soon as it has ended. Any other is settled from its blocks at the end.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+use rastro_formats::Record;
+use rastro_model::{Event, EventType, Json, Text, Timestamp};
+use rastro_store::{Block, Db, RunKey, SourceId, Stamp, StoredRun};
+
+use super::pipeline::{Pipeline, Write};
+use super::settle::{Settler, Touched};
+use crate::Result;
+use crate::derive::{KeptGraph, RunEvents};
+
+/// Open runs are looked over once in so many events, or bytes, whichever comes first.
+const SWEEP_EVENTS: usize = 2048;
+const SWEEP_BYTES: usize = 4 << 20;
+
+/// What open runs may hold in memory, besides the largest, before they are closed early.
+const HELD_BYTES: usize = 64 << 20;
+
+const PREVIEW_AFTER: Duration = Duration::from_millis(100);
+
+pub(super) struct Intake<'a> {
+    pub pipeline: Pipeline<'a>,
+    settler: &'a Settler<'a>,
+    db: Db<'a>,
+    runs: Vec<Arriving>,
+    by_id: HashMap<Text, usize>,
+    /// The runs that hold something in memory.
+    open: Vec<usize>,
+    last_key: RunKey,
+    since_sweep: (usize, usize),
+    preview_at: Option<Instant>,
+}
+
+struct Arriving {
+    run: Touched,
+    block: Block,
+    /// All its events, while it is new to the library and has not been closed.
+    held: Option<Box<Held>>,
+    is_open: bool,
+    has_finished: bool,
+    /// It has had an event since the last sweep.
+    is_active: bool,
+    needs_settling: bool,
+}
+
+#[derive(Default)]
+struct Held {
+    events: RunEvents,
+    revisable: HashSet<Text>,
+    bytes: usize,
+}
+
+impl Arriving {
+    fn bytes(&self) -> usize {
+        self.block.text.capacity() + self.held.as_ref().map_or(0, |held| held.bytes)
+    }
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(pipeline: Pipeline<'a>, settler: &'a Settler<'a>, preview: bool) -> Result<Self> {
+        let db = settler.store.db()?;
+        Ok(Self {
+            pipeline,
+            settler,
+            last_key: db.last_run_key()?,
+            db,
+            runs: Vec::new(),
+            by_id: HashMap::default(),
+            open: Vec::new(),
+            since_sweep: (0, 0),
+            preview_at: preview.then(|| Instant::now() + PREVIEW_AFTER),
+        })
+    }
+
+    /// A run that this add has met.
+    pub fn index_of(&self, run_id: &str) -> Option<usize> {
+        self.by_id.get(run_id).copied()
+    }
+
+    pub fn has_run(&self, run_id: &str) -> Result<bool> {
+        Ok(self.index_of(run_id).is_some() || self.db.run(run_id)?.is_some())
+    }
+
+    /// Meets a run for the first time in this add.
+    pub fn enter(&mut self, run_id: &str, graph: Option<Arc<KeptGraph>>) -> Result<usize> {
+        let stored = self.db.run(run_id)?.unwrap_or_else(|| {
+            self.last_key += 1;
+            let (key, name) = (self.last_key, run_id.to_owned());
+            self.pipeline.write(move |db| db.insert_run(key, &name));
+            StoredRun { key, run_id: run_id.to_owned(), ..StoredRun::default() }
+        });
+        self.by_id.insert(run_id.into(), self.runs.len());
+        self.runs.push(Arriving {
+            held: (stored.places == 0).then(Box::default),
+            needs_settling: stored.places > 0,
+            run: Touched { next_place: stored.places, stored, graph },
+            block: Block::default(),
+            is_open: false,
+            has_finished: false,
+            is_active: false,
+        });
+        Ok(self.runs.len() - 1)
+    }
+
+    pub fn push(&mut self, index: usize, record: Record<'_>) {
+        let stamp = Stamp {
+            at: record.event.at,
+            place: 0,
+            source: record.source,
+            line: record.line.try_into().unwrap_or(u32::MAX),
+            held_secret: record.event.held_secret,
+            revisable: record.revisable,
+            retraction: false,
+        };
+        self.append(index, stamp, record.event, record.json);
+    }
+
+    pub fn retract(&mut self, index: usize, source: SourceId, event_id: &str) {
+        if self.runs[index].held.as_ref().is_some_and(|held| !held.revisable.contains(event_id)) {
+            return;
+        }
+        let (at, json) = (Timestamp::default(), serde_json::json!({ "event_id": event_id }).to_string());
+        let stamp = Stamp { at, place: 0, source, line: 0, held_secret: false, revisable: false, retraction: true };
+        self.append(index, stamp, Event::new(at, Json::trusted(&json)), &json);
+    }
+
+    fn append(&mut self, index: usize, mut stamp: Stamp, event: Event, json: &str) {
+        let arriving = &mut self.runs[index];
+        stamp.place = arriving.run.next_place;
+        arriving.run.next_place += 1;
+        arriving.is_active = true;
+        if matches!(event.event_type, EventType::RunFinished | EventType::RunResumed) {
+            arriving.has_finished = event.event_type == EventType::RunFinished;
+        }
+        arriving.block.push(stamp, json);
+        match &mut arriving.held {
+            Some(held) => {
+                held.bytes += event.weight() + size_of::<Stamp>();
+                held.revisable.extend(event.event_id.as_ref().filter(|_| stamp.revisable).cloned());
+                held.events.push(stamp, event, json);
+            }
+            None => arriving.needs_settling = true,
+        }
+        if !std::mem::replace(&mut arriving.is_open, true) {
+            self.open.push(index);
+        }
+        if arriving.block.is_full() {
+            self.store_block(index);
+        }
+        self.since_sweep = (self.since_sweep.0 + 1, self.since_sweep.1 + json.len());
+        if self.since_sweep.0 >= SWEEP_EVENTS.max(self.open.len()) || self.since_sweep.1 >= SWEEP_BYTES {
+            self.sweep();
+        }
+    }
+
+    fn store_block(&mut self, index: usize) {
+        let (key, block) = (self.runs[index].run.stored.key, std::mem::take(&mut self.runs[index].block));
+        if !block.is_empty() {
+            self.pipeline.work(move || {
+                let sealed = block.seal()?;
+                Ok(Box::new(move |db: &Db<'_>| db.insert_block(key, &sealed)) as Write<'_>)
+            });
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.since_sweep = (0, 0);
+        let is_preview =
+            self.preview_at.take_if(|at| Instant::now() >= *at).is_some() && self.settler.gains.lock().is_empty();
+        let largest = self.open.iter().copied().max_by_key(|&index| self.runs[index].bytes());
+        let others = self.open.iter().filter(|&&index| Some(index) != largest);
+        let is_crowded = others.map(|&index| self.runs[index].bytes()).sum::<usize>() > HELD_BYTES;
+        for index in std::mem::take(&mut self.open) {
+            let arriving = &mut self.runs[index];
+            let has_ended = !std::mem::take(&mut arriving.is_active) && arriving.has_finished;
+            if has_ended || is_preview || (is_crowded && Some(index) != largest) {
+                self.close(index);
+            } else {
+                self.open.push(index);
+            }
+        }
+    }
+
+    fn close(&mut self, index: usize) {
+        self.store_block(index);
+        let arriving = &mut self.runs[index];
+        arriving.is_open = false;
+        if let Some(held) = arriving.held.take() {
+            let (settler, run) = (self.settler, arriving.run.clone());
+            self.pipeline.work(move || settler.settle_held(&run, held.events));
+        }
+    }
+
+    /// Settles every run that was met, and gives them in the order of meeting.
+    pub fn settle(&mut self) -> Result<Vec<StoredRun>> {
+        for index in std::mem::take(&mut self.open) {
+            self.close(index);
+        }
+        self.pipeline.commit()?;
+        let settler = self.settler;
+        let mut met = Vec::new();
+        for Arriving { run, needs_settling, .. } in std::mem::take(&mut self.runs) {
+            met.push(run.stored.clone());
+            if needs_settling || !settler.gains.lock().contains_key(&run.stored.key) {
+                self.pipeline.work(move || settler.settle_stored(&run));
+            }
+        }
+        Ok(met)
+    }
+}

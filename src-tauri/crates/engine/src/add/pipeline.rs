@@ -1,0 +1,95 @@
+//! Work on every core, and its writes on one thread, in the order in which the work was given.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use rastro_store::{Db, Store};
+
+use crate::{Error, ErrorCode, Result};
+
+/// How far reading may run ahead of writing. It bounds the memory of an add.
+const WRITES_AHEAD: usize = 256;
+
+/// Readers see a long add advance this often.
+const BATCH: Duration = Duration::from_millis(200);
+
+pub(super) type Write<'a> = Box<dyn FnOnce(&Db<'_>) -> rastro_store::Result<()> + Send + 'a>;
+type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+enum Step<'a> {
+    Write(Receiver<Result<Write<'a>>>),
+    Commit(Sender<()>),
+}
+
+pub(super) struct Pipeline<'a> {
+    tasks: Sender<Task<'a>>,
+    steps: Sender<Step<'a>>,
+    broken: bool,
+}
+
+impl<'a> Pipeline<'a> {
+    /// A write that failed goes before any error of `feed`, which it may have caused.
+    pub fn run<T>(store: &Store, feed: impl FnOnce(Pipeline<'a>) -> Result<T>) -> Result<T> {
+        let (tasks, waiting) = unbounded::<Task<'a>>();
+        let (steps, ordered) = bounded(WRITES_AHEAD);
+        std::thread::scope(|threads| {
+            for _ in 0..rayon::current_num_threads() {
+                let waiting = waiting.clone();
+                threads.spawn(move || waiting.into_iter().for_each(|task| task()));
+            }
+            let writer = threads.spawn(move || write_all(store, &ordered));
+            let fed = feed(Pipeline { tasks, steps, broken: false });
+            writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            fed
+        })
+    }
+
+    /// Does `work` on a worker, and then the write that it gives. One write is never split between commits.
+    pub fn work(&mut self, work: impl FnOnce() -> Result<Write<'a>> + Send + 'a) {
+        let (done, result) = bounded(1);
+        self.broken |= self.steps.send(Step::Write(result)).is_err();
+        if !self.broken {
+            self.broken = self.tasks.send(Box::new(move || drop(done.send(work())))).is_err();
+        }
+    }
+
+    pub fn write(&mut self, write: impl FnOnce(&Db<'_>) -> rastro_store::Result<()> + Send + 'a) {
+        let (done, result) = bounded(1);
+        self.broken |=
+            done.send(Ok(Box::new(write) as Write<'a>)).is_err() || self.steps.send(Step::Write(result)).is_err();
+    }
+
+    /// Waits until all that was given so far is in the library.
+    pub fn commit(&mut self) -> Result<()> {
+        let (done, committed) = bounded(1);
+        self.broken |= self.steps.send(Step::Commit(done)).is_err() || committed.recv().is_err();
+        if self.broken { Err(stopped()) } else { Ok(()) }
+    }
+
+    /// A write has failed, so there is no use in reading on.
+    pub fn is_broken(&self) -> bool {
+        self.broken
+    }
+}
+
+fn stopped() -> Error {
+    Error::new(ErrorCode::Library, "writing to the library stopped")
+}
+
+fn write_all(store: &Store, steps: &Receiver<Step<'_>>) -> Result<()> {
+    let db = store.db()?;
+    while let Ok(first) = steps.recv() {
+        db.begin()?;
+        let deadline = Instant::now() + BATCH;
+        let mut step = Some(first);
+        while let Some(Step::Write(result)) = &step {
+            result.recv().map_err(|_| stopped())??(&db)?;
+            step = if Instant::now() < deadline { steps.recv_deadline(deadline).ok() } else { None };
+        }
+        db.commit()?;
+        if let Some(Step::Commit(done)) = step {
+            done.send(()).map_err(|_| stopped())?;
+        }
+    }
+    Ok(())
+}

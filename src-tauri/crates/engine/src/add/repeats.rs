@@ -1,0 +1,80 @@
+//! Which of a run's events repeat, replace or withdraw others.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+use rastro_model::Event;
+use rastro_store::SourceId;
+
+use crate::derive::RunEvents;
+
+/// Indices into the run's events, in order.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Repeats {
+    pub dropped: Vec<usize>,
+    /// Kept, although an earlier event has the same id.
+    pub clashes: Vec<usize>,
+}
+
+impl Repeats {
+    /// Reading the same lines again, in whole or in part, never changes which events are kept.
+    pub fn among(run: &RunEvents) -> Self {
+        let mut repeats = Self::default();
+        repeats.by_id(run);
+        repeats.by_content(run);
+        repeats.dropped.sort_unstable();
+        repeats
+    }
+
+    fn by_id(&mut self, run: &RunEvents) {
+        let mut holders = HashMap::<&str, u32>::with_capacity(run.events.len());
+        let mut clashed = HashSet::default();
+        for (index, (event, stamp)) in run.events.iter().zip(&run.stamps).enumerate() {
+            let Some(id) = event.event_id.as_deref() else { continue };
+            if stamp.retraction {
+                self.dropped.extend(holders.remove(id).map(|holder| holder as usize));
+                self.dropped.push(index);
+                continue;
+            }
+            let mut holder = match holders.entry(id) {
+                Entry::Occupied(holder) => holder,
+                Entry::Vacant(free) => {
+                    free.insert(index as u32);
+                    continue;
+                }
+            };
+            let earlier = *holder.get() as usize;
+            if stamp.revisable {
+                let is_same = run.contents[earlier] == run.contents[index] && run.stamps[earlier].at == stamp.at;
+                self.dropped.push(if is_same { index } else { holder.insert(index as u32) as usize });
+            } else if identity(&run.events[earlier]) == identity(event) || !clashed.insert((id, identity(event))) {
+                self.dropped.push(index);
+            } else {
+                self.clashes.push(index);
+            }
+        }
+    }
+
+    /// An event with no id counts as many times as any one reading of a file holds it.
+    fn by_content(&mut self, run: &RunEvents) {
+        let mut lines = HashSet::<(u64, SourceId, u32)>::default();
+        let mut in_source = HashMap::<(u64, SourceId), u32>::new();
+        let mut kept = HashMap::<u64, u32>::new();
+        for index in (0..run.events.len()).filter(|&index| run.events[index].event_id.is_none()) {
+            let (content, stamp) = (run.contents[index], &run.stamps[index]);
+            let count = in_source.entry((content, stamp.source)).or_default();
+            *count += u32::from(lines.insert((content, stamp.source, stamp.line)));
+            let kept = kept.entry(content).or_default();
+            if *count > *kept {
+                *kept = *count;
+            } else {
+                self.dropped.push(index);
+            }
+        }
+    }
+}
+
+/// Its type and time. Exports print milliseconds, so finer differences do not count.
+fn identity(event: &Event) -> (rastro_model::EventType, Option<std::borrow::Cow<'_, str>>, i64) {
+    (event.event_type, event.text("type"), event.at.millis())
+}

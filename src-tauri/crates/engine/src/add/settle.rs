@@ -1,0 +1,134 @@
+//! Making a run's stored events count: repeats go, and the rest are analysed.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use rastro_store::{Block, BlockId, BlockRef, Db, RunKey, SealedBlock, Stamp, Store, StoredRun};
+
+use super::pipeline::Write;
+use super::repeats::Repeats;
+use crate::derive::{Deriver, KeptGraph, RunEvents};
+use crate::{Job, Result};
+
+/// Following leaves a tiny block for each look at a file. This many events or fewer make a block worth merging.
+const FEW_EVENTS: usize = 16;
+
+/// A run that an add has touched.
+#[derive(Clone)]
+pub(super) struct Touched {
+    /// As it was before the add.
+    pub stored: StoredRun,
+    pub next_place: u32,
+    /// The graph that came with it in an export.
+    pub graph: Option<Arc<KeptGraph>>,
+}
+
+pub(super) struct Settler<'a> {
+    pub store: &'a Store,
+    pub deriver: Deriver<'a>,
+    /// How many new events each run that has been settled holds. A run that is left with none at all has `None`.
+    pub gains: Mutex<HashMap<RunKey, Option<u64>>>,
+}
+
+impl Settler<'_> {
+    /// Settles a new run from the events in memory. One with repeats is left for [`Settler::settle_stored`].
+    pub fn settle_held(&self, run: &Touched, events: RunEvents) -> Result<Write<'static>> {
+        let repeats = Repeats::among(&events);
+        if repeats.dropped.is_empty() {
+            self.derive(run, events, &repeats, Rewrite::default())
+        } else {
+            Ok(Box::new(|_| Ok(())))
+        }
+    }
+
+    pub fn settle_stored(&self, run: &Touched) -> Result<Write<'static>> {
+        let db = Mutex::new(self.store.db()?.snapshot()?);
+        let blocks = db.lock().blocks_of(run.stored.key, u32::MAX)?;
+        let events = RunEvents::load(&db, &blocks, &Job::default())?;
+        let repeats = Repeats::among(&events);
+        let rewrite = Rewrite::of(&db.into_inner(), &blocks, &events.stamps, &repeats.dropped)?;
+        self.derive(run, events, &repeats, rewrite)
+    }
+
+    fn derive(
+        &self,
+        run: &Touched,
+        mut events: RunEvents,
+        repeats: &Repeats,
+        rewrite: Rewrite,
+    ) -> Result<Write<'static>> {
+        let key = run.stored.key;
+        let is_new = |stamp: &Stamp| stamp.place >= run.stored.places;
+        for &index in repeats.clashes.iter().filter(|&&index| is_new(&events.stamps[index])) {
+            let (id, stamp) = (events.events[index].event_id.as_deref().unwrap_or_default(), &events.stamps[index]);
+            let cause = format!("the event_id {id:?} is also that of an event of another type or time; both are kept");
+            self.deriver.warn(stamp.source, stamp.line.into(), cause);
+        }
+        events.remove(&repeats.dropped);
+        let gained = events.stamps.iter().filter(|stamp| is_new(stamp)).count() as u64;
+        self.gains.lock().insert(key, Some(gained).filter(|_| !events.stamps.is_empty()));
+        if events.stamps.is_empty() {
+            return Ok(Box::new(move |db| db.delete_run(key)));
+        }
+        let derived = self.deriver.analyse(&run.stored, events, run.graph.clone())?.pack(run.next_place)?;
+        Ok(Box::new(move |db| {
+            rewrite.old.iter().try_for_each(|&block| db.delete_block(block))?;
+            rewrite.new.iter().try_for_each(|block| db.insert_block(key, block))?;
+            db.settle_run(key, &derived)
+        }))
+    }
+}
+
+/// Blocks to replace, so that dropped events go and tiny neighbours merge.
+#[derive(Default)]
+struct Rewrite {
+    old: Vec<BlockId>,
+    new: Vec<SealedBlock>,
+}
+
+impl Rewrite {
+    fn of(db: &Db<'_>, blocks: &[BlockRef], stamps: &[Stamp], dropped: &[usize]) -> Result<Self> {
+        let start = |block: usize| {
+            blocks.get(block).map_or(stamps.len(), |it| stamps.partition_point(|stamp| stamp.place < it.first_place))
+        };
+        let drops = |block: usize| {
+            dropped.partition_point(|&it| it < start(block + 1)) - dropped.partition_point(|&it| it < start(block))
+        };
+        let size = |block: usize| start(block + 1) - start(block);
+        let is_tiny = |block: usize| block < blocks.len() && size(block) <= FEW_EVENTS;
+        // Only the end of the run merges: further back, a block of few events is one of large events.
+        let merging_from = blocks.len().saturating_sub(2);
+        let merges = |block: usize| block >= merging_from && is_tiny(merging_from) && is_tiny(merging_from + 1);
+
+        let mut rewrite = Self::default();
+        let mut open = Block::default();
+        for (index, block) in blocks.iter().enumerate() {
+            if drops(index) == 0 && !merges(index) {
+                rewrite.seal(&mut open)?;
+                continue;
+            }
+            rewrite.old.push(block.id);
+            if drops(index) == size(index) {
+                continue;
+            }
+            for (event, (stamp, json)) in (start(index)..).zip(db.block(block.id)?.unpack()?.lines()) {
+                if dropped.binary_search(&event).is_err() {
+                    open.push(*stamp, json);
+                }
+                if open.is_full() {
+                    rewrite.seal(&mut open)?;
+                }
+            }
+        }
+        rewrite.seal(&mut open)?;
+        Ok(rewrite)
+    }
+
+    fn seal(&mut self, open: &mut Block) -> Result<()> {
+        if !open.is_empty() {
+            self.new.push(std::mem::take(open).seal()?);
+        }
+        Ok(())
+    }
+}

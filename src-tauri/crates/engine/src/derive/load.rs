@@ -1,0 +1,73 @@
+//! The events of one run, in memory without their payloads.
+
+use parking_lot::Mutex;
+use rastro_model::{Event, Json};
+use rastro_store::{BlockRef, Db, Stamp};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Job, Result};
+
+/// So many blocks are parsed at once, before their events join the rest.
+const BLOCKS_AT_ONCE: usize = 128;
+
+/// Three lists side by side, by place.
+#[derive(Default)]
+pub(crate) struct RunEvents {
+    pub events: Vec<Event>,
+    pub stamps: Vec<Stamp>,
+    /// A hash of the whole line, for the events that only their content can tell apart.
+    pub contents: Vec<u64>,
+}
+
+impl RunEvents {
+    pub fn push(&mut self, stamp: Stamp, mut event: Event, json: &str) {
+        let needs_content = stamp.revisable || event.event_id.is_none();
+        self.contents.push(if needs_content { xxh3_64(json.as_bytes()) } else { 0 });
+        (event.place, event.held_secret) = (stamp.place, stamp.held_secret);
+        self.events.push(event);
+        self.stamps.push(stamp);
+    }
+
+    pub fn load(db: &Mutex<Db<'_>>, blocks: &[BlockRef], job: &Job) -> Result<Self> {
+        let parse = |block: &BlockRef| -> Result<Self> {
+            let packed = db.lock().block(block.id)?;
+            let block = packed.unpack()?;
+            let mut part = Self::default();
+            part.reserve(block.stamps.len());
+            block.lines().for_each(|(stamp, json)| part.push(*stamp, Event::new(stamp.at, Json::trusted(json)), json));
+            Ok(part)
+        };
+        let mut all = Self::default();
+        all.reserve(blocks.last().map_or(0, |last| last.first_place as usize).min(blocks.len() * 1024) + 1024);
+        for some in blocks.chunks(BLOCKS_AT_ONCE) {
+            job.check()?;
+            for part in some.par_iter().map(parse).collect::<Result<Vec<_>>>()? {
+                all.events.extend(part.events);
+                all.stamps.extend(part.stamps);
+                all.contents.extend(part.contents);
+            }
+        }
+        Ok(all)
+    }
+
+    fn reserve(&mut self, events: usize) {
+        self.events.reserve_exact(events);
+        self.stamps.reserve_exact(events);
+        self.contents.reserve_exact(events);
+    }
+
+    /// Removes the events at these indices, which are in order.
+    pub fn remove(&mut self, indices: &[usize]) {
+        fn remove<T>(items: &mut Vec<T>, indices: &[usize]) {
+            let (mut unwanted, mut index) = (indices.iter().peekable(), 0..);
+            items.retain(|_| {
+                let index = index.next();
+                unwanted.next_if(|&&next| Some(next) == index).is_none()
+            });
+        }
+        remove(&mut self.events, indices);
+        remove(&mut self.stamps, indices);
+        remove(&mut self.contents, indices);
+    }
+}

@@ -1,0 +1,125 @@
+//! From the events of one run to its analysis, with all that the analysis needs from outside.
+
+mod graphs;
+mod load;
+mod pack;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::{Mutex, RwLock};
+use rastro_analysis::{Context, Prices};
+use rastro_model::settings::Settings;
+use rastro_model::{ArtifactClaim, Run};
+use rastro_store::{Source, SourceId, Stamp, StoredRun};
+
+pub(crate) use self::graphs::{GraphCache, KeptGraph, read_graph};
+pub(crate) use self::load::RunEvents;
+use crate::artifacts::{Finder, Places};
+use crate::options::{Given, RunOptions};
+use crate::{Engine, Result, Warning};
+
+/// One pass over any number of runs. It remembers what it has looked up on disk.
+pub(crate) struct Deriver<'a> {
+    engine: &'a Engine,
+    given: &'a Given,
+    settings: Arc<Settings>,
+    prices: Prices,
+    finder: Finder<'a>,
+    /// Logs are being added, so their graph files are read anew. Otherwise a run keeps the graph that it has.
+    rereads_graphs: bool,
+    given_graph: Option<Arc<KeptGraph>>,
+    graph_files: Mutex<HashMap<PathBuf, Option<Arc<KeptGraph>>>>,
+    files: RwLock<HashMap<SourceId, Arc<str>>>,
+    warnings: Mutex<Vec<Warning>>,
+}
+
+pub(crate) struct Analysed {
+    pub run: Run,
+    /// By place.
+    pub stamps: Vec<Stamp>,
+    /// The path or label of each source of its events.
+    pub files: HashMap<SourceId, Arc<str>>,
+    pub options: RunOptions,
+    pub graph: Option<Arc<KeptGraph>>,
+}
+
+impl<'a> Deriver<'a> {
+    pub fn new(engine: &'a Engine, given: &'a Given, sources: &[Source], rereads_graphs: bool) -> Result<Self> {
+        let settings = engine.settings();
+        Ok(Self {
+            engine,
+            given,
+            prices: Prices::new(settings.models.clone()),
+            settings,
+            finder: engine.vault.finder(),
+            rereads_graphs,
+            given_graph: given.graph.as_deref().map(|text| engine.keep_graph(text)).transpose()?,
+            graph_files: Mutex::default(),
+            files: RwLock::new(sources.iter().map(|source| (source.id, source.path.as_str().into())).collect()),
+            warnings: Mutex::default(),
+        })
+    }
+
+    pub fn learn(&self, source: &Source) {
+        self.files.write().insert(source.id, source.path.as_str().into());
+    }
+
+    pub fn warn(&self, source: SourceId, line: u64, cause: String) {
+        self.warnings.lock().push(Warning { file: self.file(source).to_string(), line: Some(line), cause });
+    }
+
+    fn file(&self, source: SourceId) -> Arc<str> {
+        self.files.read().get(&source).cloned().unwrap_or_default()
+    }
+
+    pub fn analyse(&self, stored: &StoredRun, events: RunEvents, graph: Option<Arc<KeptGraph>>) -> Result<Analysed> {
+        let RunEvents { events, stamps, .. } = events;
+        let options = RunOptions::of(stored).with(self.given);
+        let sources: BTreeSet<SourceId> =
+            stamps.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
+        let files: HashMap<_, _> = sources.iter().map(|&source| (source, self.file(source))).collect();
+        let graph = match graph {
+            Some(graph) => Some(graph),
+            None => self.graph_of(stored, &options, &events, &stamps)?,
+        };
+
+        let own_prices = (!options.prices.is_empty())
+            .then(|| Prices::new(self.settings.models.clone().into_iter().chain(options.prices.clone()).collect()));
+        let find_bytes = |claims: &[ArtifactClaim]| {
+            let places_of =
+                |file| Places { log_folder: folder_of(file).map(Path::to_owned), folders: options.folders.clone() };
+            let places: HashMap<_, _> = files.iter().map(|(source, file)| (*source, places_of(file))).collect();
+            let placed = claims.iter().map(|claim| (claim, &places[&stamp_at(&stamps, claim.place).source]));
+            self.finder.find(&placed.collect::<Vec<_>>())
+        };
+        let context = Context {
+            run_id: &stored.run_id,
+            prices: own_prices.as_ref().unwrap_or(&self.prices),
+            settings: &self.settings.findings,
+            dismissed: &options.dismissed,
+            graph: graph.as_ref().map(|kept| &kept.graph),
+            find_bytes: &find_bytes,
+        };
+        let run = rastro_analysis::analyse(events, &context);
+        Ok(Analysed { run, stamps, files, options, graph })
+    }
+
+    /// Ends the pass, and gives its warnings.
+    pub fn finish(self) -> Result<Vec<Warning>> {
+        self.finder.finish()?;
+        Ok(self.warnings.into_inner())
+    }
+}
+
+/// The stamp of an event of the run.
+pub(crate) fn stamp_at(stamps: &[Stamp], place: u32) -> &Stamp {
+    &stamps[stamps.partition_point(|stamp| stamp.place < place)]
+}
+
+/// Standard input and received spans have a label in place of a path, and no folder.
+fn folder_of(file: &str) -> Option<&Path> {
+    Some(Path::new(file)).filter(|path| path.is_absolute())?.parent()
+}

@@ -1,0 +1,130 @@
+//! An analysed run in the form that the library stores.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+use rastro_model::{ArtifactState, CallIx, CallKind, CallStatus, EventIx, Finding, FindingRow, Timestamp};
+use rastro_store::{CallNames, Derived, PackedShelf, Shelf, StoredCall, StoredRow, Unfound};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Analysed, stamp_at};
+use crate::{Result, to_json};
+
+/// A long run's calls are packed in parts of this many, which queries read side by side.
+const CALLS_IN_A_PART: usize = 4096;
+
+impl Analysed {
+    /// `places` is the place of the run's next event.
+    pub fn pack(&self, places: u32) -> Result<Derived> {
+        let run = &self.run;
+        let mut shelves = self.call_shelves()?;
+        let mut shelve = |shelf, rows: Vec<StoredRow>| -> Result<()> {
+            shelves.extend(pack_any(shelf, &rows)?);
+            Ok(())
+        };
+        shelve(Shelf::Approvals, run.approvals.iter().map(|it| row(run.call(it.call).started_at, &it.row)).collect())?;
+        shelve(Shelf::Artifacts, run.artifacts.iter().map(|it| row(run.event(it.event).at, &it.row)).collect())?;
+        shelve(Shelf::Nodes, run.overlay.nodes.iter().map(|node| row(run.events[0].at, node)).collect())?;
+        shelve(Shelf::Findings, run.findings.iter().map(|finding| self.finding_row(finding)).collect())?;
+
+        let names = self.call_names();
+        shelves.extend(pack_any(Shelf::Names, Some(names).filter(|names| !names.places.is_empty()).as_slice())?);
+        let hashes: Vec<_> = run.artifacts.iter().filter_map(|artifact| artifact.found.hash.as_ref()).collect();
+        shelves.extend(pack_any(Shelf::Hashes, &hashes)?);
+
+        let lack = |artifact: &rastro_model::Artifact| match (artifact.row.state, &artifact.row.path) {
+            (ArtifactState::Verified | ArtifactState::Corrupt, _) => Unfound::Nothing,
+            (_, Some(_)) => Unfound::KnownByPath,
+            (_, None) => Unfound::KnownByHash,
+        };
+        Ok(Derived {
+            places,
+            options: to_json(&self.options),
+            graph: self.graph.as_ref().map(|kept| (kept.hash, kept.text.clone())),
+            unfound: run.artifacts.iter().map(lack).max().unwrap_or(Unfound::Nothing),
+            row: to_json(&run.row),
+            shelves,
+            sources: self.files.keys().copied().collect(),
+        })
+    }
+
+    fn call_shelves(&self) -> Result<Vec<PackedShelf>> {
+        let mut alike = std::collections::BTreeMap::<(CallKind, CallStatus), Vec<CallIx>>::new();
+        for (index, call) in (0..).zip(&self.run.calls) {
+            alike.entry((call.kind, call.status)).or_default().push(index);
+        }
+        let stored = |&index: &CallIx| StoredCall {
+            index,
+            row: rastro_analysis::call_row(&self.run, index),
+            places: self.places(self.run.events_of(index)),
+        };
+        let pack = |(shelf, part): (Shelf, &[CallIx])| Ok(shelf.pack(&part.iter().map(stored).collect::<Vec<_>>())?);
+        let parts = alike.iter().flat_map(|(&(kind, status), calls)| {
+            calls.chunks(CALLS_IN_A_PART).map(move |part| (Shelf::Calls(kind, status), part))
+        });
+        if self.run.calls.len() <= CALLS_IN_A_PART {
+            return parts.map(pack).collect();
+        }
+        parts.collect::<Vec<_>>().into_par_iter().map(pack).collect()
+    }
+
+    fn places(&self, events: &[EventIx]) -> Vec<u32> {
+        events.iter().map(|&event| self.run.event(event).place).collect()
+    }
+
+    pub fn finding_row(&self, finding: &Finding) -> StoredRow {
+        let json = to_json(&FindingRow {
+            run_id: self.run.row.run_id.clone(),
+            finding: finding.finding.to_owned(),
+            severity: finding.severity,
+            certainty: finding.certainty,
+            message: finding.message.clone(),
+            evidence: finding.evidence.iter().map(|&event| self.event_id(event)).collect(),
+            names: finding.names.clone(),
+        });
+        let first = finding.evidence.iter().min().copied().unwrap_or_default();
+        StoredRow { at: self.run.event(first).at, json, places: self.places(&finding.evidence) }
+    }
+
+    /// Its `event_id`, or else its file's name and line.
+    fn event_id(&self, event: EventIx) -> String {
+        let event = self.run.event(event);
+        event.event_id.as_deref().map(str::to_owned).unwrap_or_else(|| {
+            let stamp = stamp_at(&self.stamps, event.place);
+            format!(
+                "{}:{}",
+                Path::new(&*self.files[&stamp.source]).file_name().unwrap_or_default().display(),
+                stamp.line
+            )
+        })
+    }
+
+    pub fn call_names(&self) -> CallNames {
+        let mut filled = CallNames::default();
+        let mut known = HashMap::default();
+        for (event, call) in self.run.events.iter().zip(&self.run.call_of) {
+            let Some(call) = call.map(|call| self.run.call(call)) else { continue };
+            let (Some(key), Some(name)) = (call.kind.name_key(), &call.name) else { continue };
+            let is_own = event.event_type.call_kind() == Some(call.kind);
+            if if is_own { event.name.is_some() } else { event.field(key).is_some() } {
+                continue;
+            }
+            let index = *known.entry((key, name)).or_insert_with(|| {
+                filled.names.push(serde_json::json!({ key: name }).to_string());
+                filled.names.len() as u32 - 1
+            });
+            filled.places.push((event.place, index));
+        }
+        filled.places.sort_unstable();
+        filled
+    }
+}
+
+fn row(at: Timestamp, row: &impl Serialize) -> StoredRow {
+    StoredRow { at, json: to_json(row), places: Vec::new() }
+}
+
+fn pack_any<T: Serialize>(shelf: Shelf, items: &[T]) -> Result<Option<PackedShelf>> {
+    Ok((!items.is_empty()).then(|| shelf.pack(items)).transpose()?)
+}

@@ -1,0 +1,89 @@
+//! What the user gives along with logs, and what of it stays with each run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rastro_analysis::Prices;
+use rastro_model::settings::ModelPrice;
+use rastro_store::StoredRun;
+use serde::{Deserialize, Serialize};
+
+use crate::derive::read_graph;
+use crate::{Error, Result, read_text};
+
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// A TOML file of prices that go before those of the settings.
+    pub prices: Option<PathBuf>,
+    /// The graph of every run that is read.
+    pub graph: Option<PathBuf>,
+    /// More folders to search for artifacts by hash.
+    pub artifacts: Vec<PathBuf>,
+    pub mask_personal: bool,
+    /// Show the beginning of long runs at once, at the price of analysing them twice.
+    pub preview: bool,
+}
+
+/// [`ReadOptions`] with their files read, or a change that the user makes to stored runs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Given {
+    pub prices: BTreeMap<String, ModelPrice>,
+    /// The text of a graph file, not yet masked.
+    pub graph: Option<String>,
+    pub folders: Vec<PathBuf>,
+    /// Findings to dismiss (true) or restore.
+    pub dismissals: Vec<(String, bool)>,
+}
+
+impl Given {
+    pub fn is_empty(&self) -> bool {
+        self.prices.is_empty() && self.graph.is_none() && self.folders.is_empty() && self.dismissals.is_empty()
+    }
+}
+
+impl ReadOptions {
+    pub(crate) fn read(&self) -> Result<Given> {
+        let prices = |path: &PathBuf| {
+            Prices::parse(&read_text(path)?).map_err(|error| Error::in_file(path, error.line, error.cause))
+        };
+        let folder = |path: &PathBuf| match dunce::canonicalize(path).map_err(Error::at(path))? {
+            folder if folder.is_dir() => Ok(folder),
+            _ => Err(Error::invalid(format!("{} is not a folder", path.display()))),
+        };
+        Ok(Given {
+            prices: self.prices.as_ref().map(prices).transpose()?.unwrap_or_default(),
+            graph: self.graph.as_deref().map(read_graph).transpose()?,
+            folders: self.artifacts.iter().map(folder).collect::<Result<_>>()?,
+            dismissals: Vec::new(),
+        })
+    }
+}
+
+/// Kept with a run, so that deriving it again gives the same result. It is part of the library's format.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RunOptions {
+    pub prices: BTreeMap<String, ModelPrice>,
+    /// The user named the run's graph, so no other is looked for.
+    pub graph_given: bool,
+    pub folders: Vec<PathBuf>,
+    pub dismissed: Vec<String>,
+}
+
+impl RunOptions {
+    pub fn of(run: &StoredRun) -> Self {
+        serde_json::from_str(&run.options).unwrap_or_default()
+    }
+
+    pub fn with(mut self, given: &Given) -> Self {
+        self.prices.extend(given.prices.clone());
+        self.graph_given |= given.graph.is_some();
+        self.folders.retain(|folder| !given.folders.contains(folder));
+        self.folders.extend_from_slice(&given.folders);
+        for (finding, dismissed) in &given.dismissals {
+            self.dismissed.retain(|other| other != finding);
+            self.dismissed.extend(dismissed.then(|| finding.clone()));
+        }
+        self
+    }
+}
