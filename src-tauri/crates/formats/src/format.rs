@@ -1,11 +1,22 @@
 //! The formats that Rastro reads, and what a reader of one must do.
 
 use crate::frame::Frame;
-use crate::native;
 use crate::output::Output;
+use crate::{native, spans, transcripts};
 
 /// A file has the first format that recognises one of its records.
-pub const FORMATS: &[&Format] = &[&native::FORMAT];
+pub const FORMATS: &[&Format] = &[
+    &native::FORMAT,
+    &spans::otlp::FORMAT,
+    &spans::console::FORMAT,
+    &spans::jaeger::FORMAT,
+    &spans::langsmith::FORMAT,
+    &spans::langfuse::FORMAT,
+    &spans::openai_agents::FORMAT,
+    &transcripts::claude_code::FORMAT,
+    &transcripts::codex::FORMAT,
+    &transcripts::atif::FORMAT,
+];
 
 pub struct Format {
     pub name: &'static str,
@@ -36,6 +47,18 @@ pub trait Translator: Send {
 
     /// Gives out what it holds, as if the source ended here. More records may follow.
     fn flush(&mut self, _out: &mut Output<'_>) {}
+
+    /// The bytes that it would rather hold until other sources were read, since one of those may be its parent.
+    fn waiting_bytes(&self) -> usize {
+        0
+    }
+}
+
+/// For a format whose records need nothing of each other.
+impl<F: FnMut(&Frame<'_>, &mut Output<'_>) -> Result<(), String> + Send> Translator for F {
+    fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
+        self(frame, out)
+    }
 }
 
 pub fn is_list_of_records(key: &str) -> bool {

@@ -1,13 +1,19 @@
 //! Bytes in, masked events out. Nothing unmasked leaves this crate, not even in a warning.
 
+mod draft;
 mod format;
 mod frame;
 mod mask;
+mod messages;
 mod native;
 mod object;
 mod output;
+mod python;
 mod reader;
+mod spans;
 mod stranger;
+mod transcripts;
+mod usage;
 
 use std::collections::BTreeMap;
 

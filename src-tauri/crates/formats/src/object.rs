@@ -1,6 +1,10 @@
 //! Writes JSON as text, so that values copied from a log keep their digits.
 
+use std::borrow::Cow;
+
 use rastro_model::Json;
+
+use crate::python;
 
 pub fn push_quoted(out: &mut String, text: &str) {
     out.push_str(&serde_json::to_string(text).expect("text always serialises"));
@@ -67,6 +71,103 @@ impl<T: Value + ?Sized> Value for &T {
     }
 }
 
+impl<T: Value> Value for Option<T> {
+    fn write(&self, out: &mut String) {
+        match self {
+            Some(value) => value.write(out),
+            None => out.push_str("null"),
+        }
+    }
+
+    fn is_absent(&self) -> bool {
+        self.as_ref().is_none_or(T::is_absent)
+    }
+}
+
+impl<T: Value> Value for Vec<T> {
+    fn write(&self, out: &mut String) {
+        out.push('[');
+        for (index, item) in self.iter().enumerate() {
+            out.push_str(if index > 0 { "," } else { "" });
+            item.write(out);
+        }
+        out.push(']');
+    }
+
+    fn is_absent(&self) -> bool {
+        self.is_empty()
+    }
+}
+
+macro_rules! written_by_serde {
+    ($($kind:ty),+) => {$(
+        impl Value for $kind {
+            fn write(&self, out: &mut String) {
+                out.push_str(&serde_json::to_string(self).expect("plain values always serialise"));
+            }
+        }
+    )+};
+}
+
+written_by_serde!(String, Cow<'_, str>, bool, u64, i64, f64, rastro_model::Timestamp, serde_json::Value);
+
+impl Value for Raw {
+    fn write(&self, out: &mut String) {
+        out.push_str(&self.0);
+    }
+}
+
+impl Value for Object {
+    fn write(&self, out: &mut String) {
+        out.push_str(&self.0);
+    }
+
+    fn is_absent(&self) -> bool {
+        self.0 == "{}"
+    }
+}
+
+/// Any JSON value, owned and on one line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Raw(String);
+
+impl Raw {
+    pub fn of(value: impl Value) -> Self {
+        let mut text = String::new();
+        value.write(&mut text);
+        Self(text)
+    }
+
+    /// The object or array that a string holds, as JSON or as Python prints it. Any other value stays as it is.
+    pub fn unpacked(value: Json<'_>) -> Self {
+        let inner = || {
+            let text = value.as_str()?;
+            let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[', '"']))?;
+            Json::parse(text).map(Self::unpacked).ok().or_else(|| python::whole_literal(text))
+        };
+        inner().unwrap_or_else(|| Self::of(value))
+    }
+
+    pub fn json(&self) -> Json<'_> {
+        Json::trusted(&self.0)
+    }
+}
+
+/// The value under the first of these keys that an object has.
+pub fn first_of<'a>(object: Json<'a>, keys: &[&str]) -> Option<Json<'a>> {
+    keys.iter().find_map(|key| object.get(key))
+}
+
+/// The items of the array under a key, if there is one.
+pub fn items_of<'a>(object: Json<'a>, key: &str) -> impl Iterator<Item = Json<'a>> + use<'a> {
+    object.get(key).unwrap_or(Json::NULL).items()
+}
+
+/// A string as its text, and any other value as JSON.
+pub fn plain_text(value: Json<'_>) -> String {
+    value.as_str().map_or_else(|| Raw::of(value).0, Cow::into_owned)
+}
+
 /// An object under construction. It is valid JSON after every step.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object(String);
@@ -78,14 +179,41 @@ impl Default for Object {
 }
 
 impl Object {
-    pub fn set(&mut self, key: &str, value: impl Value) {
-        if value.is_absent() {
-            return;
+    /// The members of an object that hold something, but for those under the keys that were mapped.
+    pub fn rest(object: Json<'_>, mapped: &[&str]) -> Self {
+        let mut rest = Self::default();
+        for (key, value) in object.entries() {
+            if !mapped.contains(&&*key) && !matches!(value.raw(), "null" | "[]" | "{}") {
+                rest.set(&key, value);
+            }
         }
+        rest
+    }
+
+    pub fn with(mut self, key: &str, value: impl Value) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub fn append(&mut self, other: &Object) {
+        if !other.is_absent() {
+            self.open();
+            self.0.push_str(&other.0[1..]);
+        }
+    }
+
+    fn open(&mut self) {
         self.0.pop();
         if self.0.len() > 1 {
             self.0.push(',');
         }
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Value) {
+        if value.is_absent() {
+            return;
+        }
+        self.open();
         push_quoted(&mut self.0, key);
         self.0.push(':');
         value.write(&mut self.0);

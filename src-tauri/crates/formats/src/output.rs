@@ -2,13 +2,18 @@
 
 use rastro_model::{Event, Json, Timestamp};
 
+use crate::draft::Draft;
 use crate::frame::Frame;
-use crate::{Masker, Record, Sink, Skipped, SourceId};
+use crate::spans::Span;
+use crate::{Links, Masker, Record, Sink, Skipped, SourceId};
 
 pub struct Output<'a> {
     pub source: SourceId,
     masker: &'a Masker,
+    links: &'a mut Links,
     sink: &'a mut dyn Sink,
+    /// Spans on their way to their traces.
+    pub spans: Vec<Span>,
     /// How many events and spans were read, given out or not.
     pub records: u64,
     /// Warnings wait until the source has shown itself to be a log.
@@ -16,28 +21,87 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(source: SourceId, masker: &'a Masker, sink: &'a mut dyn Sink) -> Self {
-        Self { source, masker, sink, records: 0, held: None }
+    pub fn new(source: SourceId, masker: &'a Masker, links: &'a mut Links, sink: &'a mut dyn Sink) -> Self {
+        Self { source, masker, links, sink, spans: Vec::new(), records: 0, held: None }
     }
 
     /// Gives out an event of Rastro's own log.
     #[inline]
     pub fn native(&mut self, run_id: &str, at: Timestamp, frame: &Frame<'_>) {
         self.count_record();
+        self.give(run_id, at, frame, false);
+    }
+
+    /// Gives out a translated event, in place of any earlier one with its id.
+    pub fn translated(&mut self, run_id: &str, draft: &Draft) {
+        let json = draft.to_json(run_id);
+        match Json::parse(json.json().raw()) {
+            Ok(json) => self.give(run_id, draft.at, &Frame::of(json, draft.line), true),
+            Err(error) => self.skipped(draft.line, &format!("the record is {error}")),
+        }
+    }
+
+    #[inline]
+    fn give(&mut self, run_id: &str, at: Timestamp, frame: &Frame<'_>, revisable: bool) {
         let (source, line) = (self.source, frame.line);
         match self.masker.mask_event(frame) {
             None => {
                 let event = Event::from_entries(at, &frame.entries);
-                self.sink.event(Record { run_id, json: frame.json.raw(), event, source, line, revisable: false });
+                self.sink.event(Record { run_id, json: frame.json.raw(), event, source, line, revisable });
             }
             Some(masked) => {
                 let json = Json::trusted(&masked.text);
                 let mut event = Event::new(at, json);
                 event.held_secret = masked.held_secret;
                 let run_id = &json.text("run_id").unwrap_or_default();
-                self.sink.event(Record { run_id, json: json.raw(), event, source, line, revisable: false });
+                self.sink.event(Record { run_id, json: json.raw(), event, source, line, revisable });
             }
         }
+    }
+
+    pub fn retract(&mut self, run_id: &str, event_id: &str) {
+        self.sink.retract(self.source, &self.masker.mask_text(run_id), &self.masker.mask_text(event_id));
+    }
+
+    /// Takes a span, which is held until its trace is given out.
+    pub fn span(&mut self, line: u64, span: Result<Span, String>) {
+        match span {
+            Ok(span) => {
+                self.count_record();
+                self.spans.push(Span { source: self.source, line, ..span });
+            }
+            Err(cause) => self.skipped(line, &cause),
+        }
+    }
+
+    /// Remembers, for later reads too, that a subject belongs to a run. One subject may have several notes.
+    pub fn link(&mut self, subject: &str, note: &str, run_id: &str) {
+        let key = format!("{} {}", self.masker.digest(subject), self.masker.mask_text(note));
+        self.links.insert(key, self.masker.mask_text(run_id).into());
+    }
+
+    /// The notes and runs linked to a subject, in the order of the notes.
+    pub fn linked(&self, subject: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> + use<'_> {
+        let digest = self.masker.digest(subject);
+        let found = self.links.range(format!("{digest} ")..format!("{digest}!"));
+        found.map(move |(key, run_id)| (&key[digest.len() + 1..], run_id.as_str()))
+    }
+
+    pub fn linked_run(&self, subject: &str) -> Option<String> {
+        self.linked(subject).next().map(|(_, run_id)| run_id.into())
+    }
+
+    /// The first words of a prompt, as a run's name. It is masked before it is shortened.
+    pub fn headline(&self, prompt: &str) -> Option<String> {
+        const LONGEST: usize = 72;
+        let masked = self.masker.mask_text(prompt);
+        let line = masked.lines().find(|line| line.contains(char::is_alphanumeric))?;
+        let line = line.trim_start_matches(['#', ' ', '\t']).trim_end();
+        let name = match line.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}…", &line[..line[..end].rfind(' ').unwrap_or(end)]),
+            None => line.into(),
+        };
+        Some(name).filter(|_| !self.masker.drops_prompts())
     }
 
     #[inline]

@@ -1,13 +1,14 @@
 //! Finds the format of each source, and drives its translator.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
-use foldhash::HashMap;
 use rastro_model::Json;
 
 use crate::format::{FORMATS, Format, Growth, Translator};
 use crate::frame::{Frame, Framer, Input, Piece};
 use crate::output::Output;
+use crate::spans::{Traces, protobuf};
 use crate::{Links, Masker, Outcome, Position, ReadError, Resume, Sink, SourceId, native, stranger};
 
 /// A source is given up once so many of its lines, or so many bytes in more than a few lines, gave no event.
@@ -15,13 +16,19 @@ const PATIENCE_LINES: usize = 100_000;
 const PATIENCE_BYTES: u64 = 16 << 20;
 const FEW_LINES: usize = 100;
 
+const MAX_WAITING: usize = 64 << 20;
+
 const MENDED: &str = "bytes that are not UTF-8 were read as \u{fffd}: save the file as UTF-8";
 
 /// Reads any number of sources. It is `Send`, and lives as long as one `add`, `follow` or `listen`.
 pub struct Reader {
     masker: Masker,
     links: Links,
-    sources: HashMap<SourceId, Source>,
+    sources: BTreeMap<SourceId, Source>,
+    /// Closed sources that wait for the next flush, and their size.
+    closed: Vec<(SourceId, Source)>,
+    closed_bytes: usize,
+    traces: Traces,
 }
 
 struct Source {
@@ -46,7 +53,7 @@ impl Source {
 
 impl Reader {
     pub fn new(masker: Masker, links: Links) -> Self {
-        Self { masker, links, sources: HashMap::default() }
+        Self { masker, links, sources: BTreeMap::new(), closed: Vec::new(), closed_bytes: 0, traces: Traces::default() }
     }
 
     /// Reads a source from its start, or its bytes after `from`, which an earlier [`Outcome`] gave.
@@ -58,7 +65,7 @@ impl Reader {
         from: Position,
         sink: &mut dyn Sink,
     ) -> Result<Outcome, ReadError> {
-        let mut out = Output::new(source, &self.masker, sink);
+        let mut out = Output::new(source, &self.masker, &mut self.links, sink);
         let mut known = self.sources.remove(&source);
         let input = Input::open(bytes, from)?;
         if from.bytes == 0 {
@@ -66,6 +73,9 @@ impl Reader {
                 earlier.translator.flush(&mut out);
             }
             (out.records, out.held) = (0, Some(Vec::new()));
+            if protobuf::recognises(input.window()) {
+                return protobuf::read(input, &mut self.traces, &mut out);
+            }
             if let Some(what) = stranger::binary(input.window()) {
                 return Err(ReadError::NotALog(what));
             }
@@ -74,7 +84,7 @@ impl Reader {
         }
 
         let mut framer = Framer::new(input);
-        let result = read_frames(&mut framer, &mut known, &mut out);
+        let result = read_frames(&mut framer, &mut known, &mut self.traces, &mut out);
         let format = known.as_ref().map_or(&native::FORMAT, |known| known.format);
         if let Some(known) = known.filter(|_| format.growth != Growth::Independent && out.held.is_none()) {
             self.sources.insert(source, known);
@@ -90,17 +100,29 @@ impl Reader {
     }
 
     /// Drops what it remembers of a source that will not be resumed, after giving out what it held.
+    /// What another source may still add to, such as an open trace, waits for [`Reader::flush`].
     pub fn close(&mut self, source: SourceId, sink: &mut dyn Sink) {
-        if let Some(mut known) = self.sources.remove(&source) {
-            known.translator.flush(&mut Output::new(source, &self.masker, sink));
+        let Some(mut known) = self.sources.remove(&source) else { return };
+        let waiting_bytes = known.translator.waiting_bytes();
+        if waiting_bytes > 0 && self.closed_bytes < MAX_WAITING {
+            self.closed_bytes += waiting_bytes;
+            self.closed.push((source, known));
+        } else {
+            known.translator.flush(&mut Output::new(source, &self.masker, &mut self.links, sink));
         }
     }
 
     /// Gives out all that is held. Reading may go on afterwards, and revise what was given.
     pub fn flush(&mut self, sink: &mut dyn Sink) {
-        for (&source, known) in &mut self.sources {
-            known.translator.flush(&mut Output::new(source, &self.masker, sink));
+        let mut out = Output::new(SourceId::default(), &self.masker, &mut self.links, sink);
+        let mut closed = std::mem::take(&mut self.closed);
+        self.closed_bytes = 0;
+        let open = self.sources.iter_mut().map(|(source, known)| (*source, known));
+        for (source, known) in closed.iter_mut().map(|(source, known)| (*source, known)).chain(open) {
+            out.source = source;
+            known.translator.flush(&mut out);
         }
+        self.traces.flush(&mut out);
     }
 
     pub fn links(&self) -> &Links {
@@ -108,7 +130,12 @@ impl Reader {
     }
 }
 
-fn read_frames(framer: &mut Framer<'_>, known: &mut Option<Source>, out: &mut Output<'_>) -> Result<(), ReadError> {
+fn read_frames(
+    framer: &mut Framer<'_>,
+    known: &mut Option<Source>,
+    traces: &mut Traces,
+    out: &mut Output<'_>,
+) -> Result<(), ReadError> {
     let first_byte = framer.input.window().trim_ascii_start().first().copied();
     // Objects that come before the format is known, such as a transcript's bookkeeping.
     let mut early: Vec<(String, u64)> = Vec::new();
@@ -141,6 +168,7 @@ fn read_frames(framer: &mut Framer<'_>, known: &mut Option<Source>, out: &mut Ou
                 }));
             }
         }
+        traces.take_spans(out);
     }
     Ok(())
 }

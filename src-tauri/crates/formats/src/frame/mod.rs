@@ -4,6 +4,7 @@ mod input;
 mod scan;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::io;
 
 use rastro_model::Json;
@@ -28,11 +29,20 @@ pub struct Frame<'a> {
     pub is_tidy: bool,
     /// Bytes that were not UTF-8 have been replaced.
     pub is_mended: bool,
+    /// The offset of the last value whose line was asked for, and the line breaks before it.
+    counted: Cell<(usize, u64)>,
 }
 
 impl<'a> Frame<'a> {
     pub fn of(json: Json<'a>, line: u64) -> Self {
-        Self { json, entries: json.entries().collect(), line, is_tidy: false, is_mended: false }
+        Self {
+            json,
+            entries: json.entries().collect(),
+            line,
+            is_tidy: false,
+            is_mended: false,
+            counted: Cell::default(),
+        }
     }
 
     /// The value under a key, unless it is null.
@@ -42,6 +52,16 @@ impl<'a> Frame<'a> {
 
     pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
         self.get(key)?.as_text()
+    }
+
+    /// The line on which a value inside this object starts. Asking in order costs one pass in all.
+    pub fn line_of(&self, value: Json<'_>) -> u64 {
+        let text = self.json.raw().as_bytes();
+        let offset = value.raw().as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len());
+        let (from, breaks) = Some(self.counted.get()).filter(|counted| counted.0 <= offset).unwrap_or_default();
+        let breaks = breaks + memchr::memchr_iter(b'\n', &text[from..offset]).count() as u64;
+        self.counted.set((offset, breaks));
+        self.line + breaks
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -174,7 +194,14 @@ impl<'a> Framer<'a> {
                 (key, Json::trusted(&text[member.value.clone()]))
             });
             let (json, is_tidy) = (Json::trusted(text), !self.scan.is_untidy);
-            return Frame { json, entries: entries.collect(), line, is_tidy, is_mended: false };
+            return Frame {
+                json,
+                entries: entries.collect(),
+                line,
+                is_tidy,
+                is_mended: false,
+                counted: Cell::default(),
+            };
         }
         self.rebuilt.clear();
         self.rebuilt.extend(openings());

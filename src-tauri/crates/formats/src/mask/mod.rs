@@ -149,10 +149,18 @@ impl Masker {
         })
     }
 
+    pub(crate) fn drops_prompts(&self) -> bool {
+        self.drop_prompts
+    }
+
+    /// Stands for text where the library must find it again, and must not hold it.
+    pub(crate) fn digest(&self, text: &str) -> String {
+        hex::encode(&Sha256::new().chain_update(self.salt).chain_update(text).finalize()[..12])
+    }
+
     /// Its digits come from a keyed hash: without the library's salt, no guess can be tried against them.
     fn marker(&self, kind: &str, value: &str) -> String {
-        let digest = Sha256::new().chain_update(self.salt).chain_update(value).finalize();
-        format!("{MARKER}{kind}:{}]", hex::encode(&digest[..2]))
+        format!("{MARKER}{kind}:{}]", &self.digest(value)[..4])
     }
 }
 

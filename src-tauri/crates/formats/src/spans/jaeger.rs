@@ -1,0 +1,80 @@
+//! The JSON that Jaeger's UI and API give. Its tags are OpenTelemetry's attributes.
+
+use rastro_model::{Json, Timestamp};
+
+use super::attributes::Attributes;
+use super::conventions::OtelSpan;
+use super::{Span, otlp};
+use crate::draft::owned_text;
+use crate::format::{Format, Growth};
+use crate::frame::Frame;
+use crate::object::{Raw, items_of};
+use crate::output::Output;
+
+pub const FORMAT: Format = Format {
+    name: "jaeger",
+    title: "Jaeger",
+    recognises: |frame| {
+        traces(frame)
+            .next()
+            .and_then(|trace| items_of(trace, "spans").next())
+            .is_some_and(|span| span.get("spanID").is_some())
+    },
+    lists: &["data", "spans"],
+    growth: Growth::Rewritten,
+    start: || Box::new(record),
+};
+
+fn traces<'a>(frame: &Frame<'a>) -> impl Iterator<Item = Json<'a>> + use<'a> {
+    frame.get("data").into_iter().flat_map(Json::items).chain(frame.has("spans").then_some(frame.json))
+}
+
+fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
+    if !frame.has("data") && !frame.has("spans") {
+        return Err("the record has no `data`".into());
+    }
+    for trace in traces(frame) {
+        let processes: foldhash::HashMap<_, _> = trace.get("processes").into_iter().flat_map(Json::entries).collect();
+        for json in items_of(trace, "spans") {
+            let process = json.text("processID").and_then(|id| processes.get(&id).copied());
+            out.span(
+                frame.line_of(json),
+                span(json, process.and_then(|process| owned_text(process.get("serviceName")))),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn span(json: Json<'_>, service: Option<String>) -> Result<Span, String> {
+    let nanos = |key| json.get(key).and_then(Json::as_i64).and_then(|micros| micros.checked_mul(1000));
+    let start = nanos("startTime").ok_or("the span has no `startTime`")?;
+    let trace_id = otlp::id(json.get("traceID")).ok_or("the span has no `traceID`")?;
+    let references =
+        || items_of(json, "references").filter(|to| otlp::id(to.get("traceID")).is_none_or(|id| id == trace_id));
+    let parent =
+        references().find(|to| to.text("refType").as_deref() == Some("CHILD_OF")).or_else(|| references().next());
+    let mut attributes = tags(json, "tags");
+    let is_error = attributes.text(&["error"]).as_deref() == Some("true")
+        || attributes.text(&["otel.status_code"]).as_deref() == Some("ERROR");
+    let span = Span {
+        id: otlp::id(json.get("spanID")).ok_or("the span has no `spanID`")?,
+        parent_id: otlp::id(parent.and_then(|to| to.get("spanID")).or(json.get("parentSpanID"))),
+        is_entry: attributes.text(&["span.kind"]).as_deref() == Some("server"),
+        title: json.text("operationName").unwrap_or_default().into(),
+        start: Timestamp::from_nanos(start),
+        end: nanos("duration").map(|duration| Timestamp::from_nanos(start.saturating_add(duration))),
+        trace_id,
+        service,
+        ..Span::default()
+    };
+    let events = items_of(json, "logs").map(|log| tags(log, "fields"));
+    let events = events.map(|fields| (fields.text(&["event"]).unwrap_or_default(), fields)).collect();
+    let error = is_error.then(|| attributes.text(&["otel.status_description"]).unwrap_or_default());
+    let scope = attributes.take(&["otel.scope.name"]).and_then(|name| owned_text(Some(name.json())));
+    Ok(OtelSpan { span, attributes, events, error, scope }.interpret())
+}
+
+fn tags(owner: Json<'_>, key: &str) -> Attributes {
+    items_of(owner, key).filter_map(|tag| Some((tag.text("key")?.into(), Raw::of(tag.get("value")?)))).collect()
+}

@@ -1,0 +1,128 @@
+//! OTLP in JSON: a request, a list of them, a collector's file, or a download from Grafana Tempo.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rastro_model::{Json, Timestamp};
+
+use super::Span;
+use super::attributes::Attributes;
+use super::conventions::OtelSpan;
+use crate::draft::owned_text;
+use crate::format::{Format, Growth};
+use crate::frame::Frame;
+use crate::object::{Raw, first_of, items_of};
+use crate::output::Output;
+
+const RESOURCES: &[&str] = &["resourceSpans", "resource_spans", "batches"];
+const SCOPES: &[&str] = &["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
+
+/// In a span's flags: its parent is in another process.
+pub const HAS_REMOTE_PARENT: u64 = 0x200;
+
+pub const FORMAT: Format = Format {
+    name: "otlp",
+    title: "OTLP (JSON, protobuf, Tempo)",
+    recognises: |frame| resources(frame).is_some_and(|list| list.items().all(|item| item.is_object())),
+    lists: &[
+        "resourceSpans",
+        "resource_spans",
+        "batches",
+        "scopeSpans",
+        "scope_spans",
+        "instrumentationLibrarySpans",
+        "spans",
+    ],
+    growth: Growth::Appended,
+    start: || Box::new(record),
+};
+
+fn resources<'a>(frame: &Frame<'a>) -> Option<Json<'a>> {
+    RESOURCES.iter().find_map(|key| frame.get(key)).or_else(|| first_of(frame.get("trace")?, RESOURCES))
+}
+
+fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
+    let Some(resources) = resources(frame) else {
+        // A collector may write all its signals to one file.
+        let is_other_signal = frame.has("resourceLogs") || frame.has("resourceMetrics");
+        return if is_other_signal { Ok(()) } else { Err("the record has no `resourceSpans`".into()) };
+    };
+    for resource in resources.items() {
+        let service = resource.get("resource").and_then(|about| attributes(about).text(&["service.name"]));
+        for scope in first_of(resource, SCOPES).into_iter().flat_map(Json::items) {
+            let scope_name =
+                first_of(scope, &["scope", "instrumentationLibrary"]).and_then(|about| owned_text(about.get("name")));
+            for json in items_of(scope, "spans") {
+                let span =
+                    span(json, service.clone()).map(|span| OtelSpan { scope: scope_name.clone(), ..span }.interpret());
+                out.span(frame.line_of(json), span);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn span(json: Json<'_>, service: Option<String>) -> Result<OtelSpan, String> {
+    let fields = Frame::of(json, 0);
+    let get = |camel, snake| fields.get(camel).or_else(|| fields.get(snake));
+    let nanos =
+        |camel, snake| get(camel, snake).and_then(Json::as_i64).filter(|&nanos| nanos > 0).map(Timestamp::from_nanos);
+    let is_remote = fields.get("flags").and_then(Json::as_u64).is_some_and(|flags| flags & HAS_REMOTE_PARENT != 0);
+    let span = Span {
+        trace_id: id(get("traceId", "trace_id")).ok_or("the span has no `traceId`")?,
+        id: id(get("spanId", "span_id")).ok_or("the span has no `spanId`")?,
+        parent_id: id(get("parentSpanId", "parent_span_id")),
+        is_entry: is_remote || matches!(fields.text("kind").as_deref(), Some("2" | "SPAN_KIND_SERVER")),
+        title: fields.text("name").unwrap_or_default().into(),
+        start: nanos("startTimeUnixNano", "start_time_unix_nano").ok_or("the span has no `startTimeUnixNano`")?,
+        end: nanos("endTimeUnixNano", "end_time_unix_nano"),
+        service,
+        ..Span::default()
+    };
+    let status = fields.get("status").unwrap_or(Json::NULL);
+    let is_error = matches!(status.text("code").as_deref(), Some("2" | "STATUS_CODE_ERROR" | "ERROR" | "Error"));
+    let events = fields.get("events").into_iter().flat_map(Json::items);
+    Ok(OtelSpan {
+        span,
+        attributes: pairs(fields.get("attributes")),
+        events: events.map(|event| (event.text("name").unwrap_or_default().into(), attributes(event))).collect(),
+        error: is_error.then(|| status.text("message").unwrap_or_default().into()),
+        scope: None,
+    })
+}
+
+/// An id in lower-case hex, also from base64. One of zeros is none.
+pub fn id(value: Option<Json<'_>>) -> Option<String> {
+    let text = value?.as_text()?;
+    let text = text.strip_prefix("0x").unwrap_or(&text);
+    let id = match BASE64_STANDARD.decode(text) {
+        Ok(bytes) if matches!(bytes.len(), 8 | 16) => hex::encode(bytes),
+        _ if text.bytes().all(|byte| byte.is_ascii_hexdigit()) => text.to_ascii_lowercase(),
+        _ => text.into(),
+    };
+    Some(id).filter(|id| id.bytes().any(|byte| byte != b'0'))
+}
+
+fn attributes(owner: Json<'_>) -> Attributes {
+    pairs(owner.get("attributes"))
+}
+
+fn pairs(list: Option<Json<'_>>) -> Attributes {
+    match list {
+        Some(list) if list.is_array() => {
+            list.items().filter_map(|pair| Some((pair.text("key")?.into(), any_value(pair.get("value")?)))).collect()
+        }
+        plain => Attributes::of_object(plain),
+    }
+}
+
+fn any_value(value: Json<'_>) -> Raw {
+    let Some((kind, inner)) = value.entries().find(|(_, inner)| !inner.is_null()) else {
+        return Raw::of(if value.is_object() { Json::NULL } else { value });
+    };
+    match &*kind {
+        "arrayValue" | "array_value" => Raw::of(items_of(inner, "values").map(any_value).collect::<Vec<_>>()),
+        "kvlistValue" | "kvlist_value" => Raw::of(pairs(inner.get("values")).to_object()),
+        "intValue" | "int_value" => inner.as_i64().map_or_else(|| Raw::of(inner), Raw::of),
+        _ => Raw::of(inner),
+    }
+}

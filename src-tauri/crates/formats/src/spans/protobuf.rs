@@ -1,0 +1,161 @@
+//! OTLP in protobuf. The envelopes are walked here and only spans are decoded, so a large request streams.
+
+use std::io;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, KeyValue, any_value};
+use opentelemetry_proto::tonic::resource::v1::Resource;
+use opentelemetry_proto::tonic::trace::v1 as otel;
+use prost::Message;
+use rastro_model::{Json, Timestamp};
+
+use super::attributes::Attributes;
+use super::conventions::OtelSpan;
+use super::otlp::HAS_REMOTE_PARENT;
+use super::{Span, Traces};
+use crate::frame::{Input, MAX_RECORD, TOO_LARGE};
+use crate::object::Raw;
+use crate::output::Output;
+use crate::{Outcome, ReadError, Resume};
+
+/// The tags of fields 1 and 2, when they hold a message.
+const FIRST: u8 = 0x0a;
+const SECOND: u8 = 0x12;
+
+const DAMAGED: &str = "the protobuf data is damaged or cut short";
+
+/// A request starts with what is a line break in text, but text never holds the other tag.
+/// A collector's file has the length of each request in four bytes before it.
+pub fn recognises(start: &[u8]) -> bool {
+    matches!(start, [FIRST, ..] | [0, _, _, _, FIRST, ..]) && start[..start.len().min(1024)].contains(&SECOND)
+}
+
+/// The place of a span in the file stands for its line.
+pub fn read(input: Input<'_>, traces: &mut Traces, out: &mut Output<'_>) -> Result<Outcome, ReadError> {
+    let mut walk = Walk { input, ends: Vec::new(), service: None, scope: None, spans: 0 };
+    while !out.should_stop() {
+        match walk.step(out)? {
+            Step::More => traces.take_spans(out),
+            Step::End => break,
+            Step::Damaged => {
+                out.skipped(walk.spans + 1, DAMAGED);
+                break;
+            }
+        }
+    }
+    match &out.held {
+        Some(warnings) if warnings.is_empty() => Err(ReadError::NotALog("has no events (OTLP protobuf)".into())),
+        Some(warnings) => Err(ReadError::NotALog(format!("has no readable span: {}", warnings[0].cause))),
+        None => Ok(Outcome { format: "otlp-protobuf", records: out.records, resume: Resume::FromStart }),
+    }
+}
+
+enum Step {
+    More,
+    End,
+    Damaged,
+}
+
+struct Walk<'a> {
+    input: Input<'a>,
+    /// Where the open `ResourceSpans` and `ScopeSpans` end.
+    ends: Vec<u64>,
+    service: Option<String>,
+    scope: Option<String>,
+    spans: u64,
+}
+
+impl Walk<'_> {
+    /// Reads one field.
+    fn step(&mut self, out: &mut Output<'_>) -> io::Result<Step> {
+        let at = self.input.position.bytes;
+        self.ends.retain(|&end| end > at);
+        self.input.has(20)?;
+        let mut rest = self.input.window();
+        match rest {
+            [] if self.ends.is_empty() && self.input.damage.is_none() => return Ok(Step::End),
+            [0, _, _, _, FIRST, ..] if self.ends.is_empty() => rest = &rest[4..],
+            _ => {}
+        }
+        // Every field of the envelopes has a length.
+        let tag = prost::decode_length_delimiter(&mut rest).ok().filter(|tag| tag & 7 == 2);
+        let (Some(tag), Ok(len)) = (tag, prost::decode_length_delimiter(&mut rest)) else { return Ok(Step::Damaged) };
+        self.input.advance(self.input.window().len() - rest.len(), 0);
+        let end = self.input.position.bytes.saturating_add(len as u64);
+        if self.ends.last().is_some_and(|&outer| end > outer) {
+            return Ok(Step::Damaged);
+        }
+
+        let field = (self.ends.len(), u8::try_from(tag).unwrap_or_default());
+        if let (0, FIRST) | (1, SECOND) = field {
+            self.ends.push(end);
+            self.scope = None;
+            return Ok(Step::More);
+        }
+        self.spans += u64::from(field == (2, SECOND));
+        if len > MAX_RECORD {
+            out.skipped(self.spans, TOO_LARGE);
+            while self.input.position.bytes < end && self.input.has(1)? {
+                self.input.advance(self.input.window().len().min((end - self.input.position.bytes) as usize), 0);
+            }
+            return Ok(Step::More);
+        } else if !self.input.has(len)? {
+            return Ok(Step::Damaged);
+        }
+        let bytes = &self.input.window()[..len];
+        match field {
+            (1, FIRST) => {
+                self.service =
+                    Resource::decode(bytes).ok().and_then(|about| pairs(about.attributes).text(&["service.name"]));
+            }
+            (2, FIRST) => self.scope = InstrumentationScope::decode(bytes).ok().map(|scope| scope.name),
+            (2, SECOND) => {
+                let decoded = otel::Span::decode(bytes).map_err(|_| DAMAGED.to_owned());
+                out.span(self.spans, decoded.and_then(|span| self.span(span)));
+            }
+            _ => {}
+        }
+        self.input.advance(len, 0);
+        Ok(Step::More)
+    }
+
+    fn span(&self, otel: otel::Span) -> Result<Span, String> {
+        let id = |bytes: &[u8]| bytes.iter().any(|&byte| byte != 0).then(|| hex::encode(bytes));
+        let time = |nanos: u64| i64::try_from(nanos).ok().filter(|&nanos| nanos > 0).map(Timestamp::from_nanos);
+        let span = Span {
+            trace_id: id(&otel.trace_id).ok_or("the span has no `trace_id`")?,
+            id: id(&otel.span_id).ok_or("the span has no `span_id`")?,
+            parent_id: id(&otel.parent_span_id),
+            is_entry: u64::from(otel.flags) & HAS_REMOTE_PARENT != 0 || otel.kind() == otel::span::SpanKind::Server,
+            start: time(otel.start_time_unix_nano).ok_or("the span has no `start_time_unix_nano`")?,
+            end: time(otel.end_time_unix_nano),
+            title: otel.name,
+            service: self.service.clone(),
+            ..Span::default()
+        };
+        let error =
+            otel.status.filter(|status| status.code() == otel::status::StatusCode::Error).map(|status| status.message);
+        let events = otel.events.into_iter().map(|event| (event.name, pairs(event.attributes))).collect();
+        let scope = self.scope.clone().filter(|name| !name.is_empty());
+        Ok(OtelSpan { span, attributes: pairs(otel.attributes), events, error, scope }.interpret())
+    }
+}
+
+fn pairs(list: Vec<KeyValue>) -> Attributes {
+    list.into_iter().filter_map(|pair| Some((pair.key, value(pair.value?)))).collect()
+}
+
+fn value(any: AnyValue) -> Raw {
+    use any_value::Value::*;
+    match any.value {
+        Some(StringValue(text)) => Raw::of(text),
+        Some(BoolValue(flag)) => Raw::of(flag),
+        Some(IntValue(number)) => Raw::of(number),
+        Some(DoubleValue(number)) => Raw::of(number),
+        Some(ArrayValue(list)) => Raw::of(list.values.into_iter().map(value).collect::<Vec<_>>()),
+        Some(KvlistValue(list)) => Raw::of(pairs(list.values).to_object()),
+        Some(BytesValue(bytes)) => Raw::of(BASE64_STANDARD.encode(bytes)),
+        _ => Raw::of(Json::NULL),
+    }
+}
