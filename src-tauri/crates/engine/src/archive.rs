@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
+use rastro_formats::Masker;
+use rastro_model::Json;
 use rastro_model::filter::Filter;
 use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
@@ -38,8 +40,16 @@ pub(crate) fn is_zip(file: &File) -> io::Result<bool> {
 impl Engine {
     /// Writes one run, masked, with its graph, its notes and the bytes of its verified artifacts.
     pub fn export(&self, run_id: &str, to: &Path) -> Result<()> {
+        self.export_masking(run_id, to, false)
+    }
+
+    /// Like [`Engine::export`]; it can also mask personal data that the run was stored with.
+    pub fn export_masking(&self, run_id: &str, to: &Path, personal: bool) -> Result<()> {
         let run = self.run(run_id)?;
-        let notes = self.notes(Some(run_id))?;
+        // Masking once more applies the patterns that were added since the run was stored.
+        let masker = self.masker_for(&self.masking(personal))?;
+        let notes: Vec<_> =
+            self.notes(Some(run_id))?.into_iter().map(|note| crate::notes::masked(note, &masker)).collect();
         let verified =
             run.artifacts.iter().filter(|artifact| artifact.row.state != rastro_model::ArtifactState::Unverified);
         let hashes: BTreeSet<&str> = verified.filter_map(|artifact| artifact.found.hash.as_deref()).collect();
@@ -57,7 +67,7 @@ impl Engine {
                 zip.write_all(body.as_bytes()).map_err(Error::at(to))?;
             }
             zip.start_file(EVENTS, text).map_err(Error::at(to))?;
-            self.write_events(&Filter::default(), Some(run_id), &mut zip, &Job::default())?;
+            self.write_events(&Filter::default(), Some(run_id), &masker, &mut zip, &Job::default())?;
             for (hash, path) in hashes.into_iter().filter_map(|hash| Some((hash, self.vault.path_of(hash)?))) {
                 zip.start_file(format!("{ARTIFACTS}{hash}"), text.compression_method(CompressionMethod::Stored))
                     .map_err(Error::at(to))?;
@@ -69,14 +79,22 @@ impl Engine {
 
     /// Writes the matching events, of one run or of all, as a log. Returns how many they are.
     pub fn export_events(&self, filter: &Filter, run_id: Option<&str>, to: &Path, job: &Job) -> Result<u64> {
-        write_whole(to, |file| self.write_events(filter, run_id, file, job))
+        let masker = self.masker_for(&self.masking(false))?;
+        write_whole(to, |file| self.write_events(filter, run_id, &masker, file, job))
     }
 
-    fn write_events(&self, filter: &Filter, run_id: Option<&str>, out: &mut dyn Write, job: &Job) -> Result<u64> {
+    fn write_events(
+        &self,
+        filter: &Filter,
+        run_id: Option<&str>,
+        masker: &Masker,
+        out: &mut dyn Write,
+        job: &Job,
+    ) -> Result<u64> {
         let (mut out, mut count) = (BufWriter::with_capacity(1 << 16, out), 0);
         self.each_event(filter, run_id, job, &mut |json| {
             count += 1;
-            Ok(writeln!(out, "{json}")?)
+            Ok(writeln!(out, "{}", masker.mask_json(Json::trusted(json)))?)
         })?;
         out.flush()?;
         Ok(count)

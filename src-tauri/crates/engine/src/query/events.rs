@@ -70,7 +70,7 @@ impl Scan<'_> {
     }
 
     pub(super) fn event_filter<'f>(&self, filter: &'f Filter) -> Result<EventFilter<'f>> {
-        let answers = self.answers(filter, |term| !names_finding(term))?;
+        let answers = self.answers(filter, &|term| !names_finding(term))?;
         let has_needles =
             answers.iter().any(|answer| matches!(answer, Answer::Own(term) if !term.needles().is_empty()));
         Ok(EventFilter { filter, answers, names: self.names()?, has_needles })

@@ -16,7 +16,7 @@ impl Scan<'_> {
     /// What `keep` makes of each matching call. A field that is no key of its row is one of its events.
     pub fn calls<T: Send>(&self, filter: &Filter, keep: impl Fn(Row<'_>) -> T + Sync) -> Result<Vec<T>> {
         let keys = keys_of::<rastro_model::CallRow>();
-        let answers = self.answers(filter, |term| term.field().is_some_and(|field| keys.contains(&field.head())))?;
+        let answers = self.answers(filter, &|term| term.field().is_some_and(|field| keys.contains(&field.head())))?;
         let run_ids: HashMap<RunKey, String> = match filter.fields().contains(&"run_id") {
             true => self.db.lock().runs()?.into_iter().map(|run| (run.key, run.run_id)).collect(),
             false => HashMap::default(),
@@ -70,7 +70,7 @@ impl Scan<'_> {
         filter: &Filter,
         keep: impl Fn(Row<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let answers = self.answers(filter, |_| true)?;
+        let answers = self.answers(filter, &|_| true)?;
         let of_run = |(run, rows): (RunKey, Vec<StoredRow>)| {
             let matching = rows.iter().zip(0..).filter(|(row, _)| holds(filter, &answers, run, None, || &row.json));
             let kept = matching.map(|(row, index)| {

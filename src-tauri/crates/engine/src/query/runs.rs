@@ -116,7 +116,7 @@ impl Engine {
         let runs = self.run_index.current(self)?;
         let keys = keys_of::<RunRow>();
         let is_own = |term: &_| names_finding(term) || term.field().is_some_and(|field| keys.contains(&field.head()));
-        let mut answers = Scan::new(&self.store, None, job)?.answers(filter, is_own)?;
+        let mut answers = Scan::new(&self.store, None, job)?.answers(filter, &is_own)?;
         for (answer, leaf) in answers.iter_mut().zip(filter.leaves()) {
             if let Leaf::Term(term) = leaf
                 && names_finding(term)

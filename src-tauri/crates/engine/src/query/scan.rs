@@ -69,7 +69,7 @@ impl<'a> Scan<'a> {
     }
 
     /// An answer for each leaf. A term that is not the row's own is asked of its events.
-    pub(super) fn answers<'f>(&self, filter: &'f Filter, is_own: impl Fn(&Term) -> bool) -> Result<Vec<Answer<'f>>> {
+    pub(super) fn answers<'f>(&self, filter: &'f Filter, is_own: &dyn Fn(&Term) -> bool) -> Result<Vec<Answer<'f>>> {
         let answer = |leaf: &'f Leaf| match leaf {
             Leaf::Calls { filter, comparison, count } => {
                 let mut counts = HashMap::<RunKey, u64>::default();

@@ -51,6 +51,13 @@ impl Filter {
         Self { root: Node::Leaf(0), leaves: vec![Leaf::Term(term)] }
     }
 
+    /// Holds where both do.
+    pub fn and(mut self, other: Self) -> Self {
+        let root = Node::All(vec![self.root, other.root.shifted(self.leaves.len())]);
+        self.leaves.extend(other.leaves);
+        Self { root, leaves: self.leaves }
+    }
+
     /// Spells a value so that a filter takes it literally.
     pub fn quote(value: &str) -> String {
         let is_plain = |letter: char| letter.is_alphanumeric() || "_.-".contains(letter);
@@ -121,6 +128,16 @@ impl Node {
             }
         }
         answer
+    }
+
+    fn shifted(self, by: usize) -> Self {
+        let each = |nodes: Vec<Self>| nodes.into_iter().map(|node| node.shifted(by)).collect();
+        match self {
+            Self::Leaf(index) => Self::Leaf(index + by),
+            Self::Not(node) => Self::Not(Box::new(node.shifted(by))),
+            Self::All(nodes) => Self::All(each(nodes)),
+            Self::Any(nodes) => Self::Any(each(nodes)),
+        }
     }
 
     fn each_wanted_leaf(&self, wanted: bool, visit: &mut impl FnMut(usize)) {

@@ -1,0 +1,13 @@
+//! The commands, by area. Each parses its arguments, calls the engine and prints.
+
+pub mod library;
+pub mod listing;
+pub mod window;
+
+/// How a command that did its job ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// A check found something: exit status 1.
+    Found,
+}
