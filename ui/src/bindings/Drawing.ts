@@ -12,6 +12,10 @@ export type Drawing = { name: string | null, basis: GraphBasis,
  */
 runs: number, nodes: Array<DrawnNode>, edges: Array<DrawnEdge>, loops: Array<DrawnLoop>, findings: Array<DrawnFinding>, defects: Array<Defect>, 
 /**
- * What is left out of the drawing or the audit, and why.
+ * What the audit could not check, and why.
  */
-notes: Array<string>, };
+notes: Array<string>, 
+/**
+ * What was too much to draw.
+ */
+left_out: Array<string>, };

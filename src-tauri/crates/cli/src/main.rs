@@ -42,6 +42,8 @@ enum Command {
     Listing(listing::Command),
     #[command(flatten)]
     Library(library::Command),
+    #[command(flatten)]
+    Graph(commands::graph::Command),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  rastro completions bash > ~/.local/share/bash-completion/completions/rastro")]
     Completions { shell: clap_complete::Shell },
@@ -53,6 +55,7 @@ impl Command {
             Self::Window(command) => command.run(),
             Self::Listing(command) => command.run(),
             Self::Library(command) => command.run(),
+            Self::Graph(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "rastro", &mut script);

@@ -7,6 +7,7 @@ mod derive;
 mod doctor;
 mod error;
 mod forget;
+mod graph;
 mod job;
 mod library;
 mod notes;

@@ -65,7 +65,7 @@ fn a_large_run_is_bounded_and_keeps_its_alerts() {
     let names: Vec<String> = (0..1000).map(|node| format!("n{node}")).collect();
     let run = Script::default().chain(&names.join(" "), 0).failed("last", 900_000, 900_001).run(None);
     let drawing = draw_run(&run, None, 10);
-    assert_eq!((drawing.nodes.len(), &*drawing.nodes[9].row.node, drawing.notes.len()), (10, "last", 1));
+    assert_eq!((drawing.nodes.len(), &*drawing.nodes[9].row.node, drawing.left_out.len()), (10, "last", 1));
     assert!(replay(&run, 10).stops.len() <= 300);
 }
 
@@ -79,6 +79,7 @@ fn a_dangling_edge_is_drawn_with_its_defect() {
 fn log_text_is_no_mermaid_syntax() {
     let run = Script::default().visit("end", 0, 10).visit("\")\nclick n0 <b>#$$`", 20, 30).run(None);
     let expected = "flowchart TD
+    %% run
     n0(\"1 · end<br/>10ms\")
     n1(\"2 · #34;#41; click n0 #60;b#62;#35;$#36;#96;<br/>10ms\")
     n0 --> n1

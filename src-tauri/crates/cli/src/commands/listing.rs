@@ -93,7 +93,10 @@ impl Command {
             Self::Approvals { file: Some(file), rows } => rows.print_approvals_of(&reference_of(&file)?),
             Self::Artifacts(rows) => rows.print(Listing::Artifacts),
             Self::Graph { mermaid: false, rows } => rows.print(Listing::Graph),
-            Self::Graph { mermaid: true, rows } => rows.print(Listing::Graph),
+            Self::Graph { mermaid: true, rows } => rows
+                .filter
+                .filter()
+                .and_then(|filter| super::graph::print_mermaid(&rows.logs.open()?, filter, rows.limit)),
             Self::Findings(rows) => rows.print(Listing::Findings),
         }?;
         Ok(Outcome::Done)

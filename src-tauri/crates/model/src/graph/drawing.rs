@@ -18,8 +18,10 @@ pub struct Drawing {
     pub loops: Vec<DrawnLoop>,
     pub findings: Vec<DrawnFinding>,
     pub defects: Vec<Defect>,
-    /// What is left out of the drawing or the audit, and why.
+    /// What the audit could not check, and why.
     pub notes: Vec<String>,
+    /// What was too much to draw.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use rastro_model::graph::{
     Breach, ContractTerm, Crossing, Edge, EdgeDetail, EdgeState, Leak, NodeIx, NodeVisit, Passage, StateLine,
 };
-use rastro_model::{Json, Run};
+use rastro_model::{CallIx, Json, Run};
 
 use crate::graph::contract::{self, pointer_to};
 
@@ -17,6 +18,15 @@ const INLINE_BYTES: usize = 48;
 
 fn place_named(run: &Run, name: &str) -> Option<NodeIx> {
     run.overlay.places.iter().position(|place| place.name == name).map(|place| place as NodeIx)
+}
+
+/// The node whose visit is this call, or the nearest call around it.
+pub fn node_of_call(run: &Run, call: CallIx) -> Option<&str> {
+    let first = ((call as usize) < run.calls.len()).then_some(call);
+    let distance: HashMap<CallIx, usize> =
+        std::iter::successors(first, |&call| run.call(call).parent).zip(0..).collect();
+    let around = run.overlay.visits.iter().filter_map(|visit| Some((distance.get(&visit.call)?, visit.node)));
+    around.min().map(|(_, node)| run.overlay.name(node))
 }
 
 /// The visits of a node whose positions, from 0, are in `page`.

@@ -10,6 +10,8 @@ const FAINT: &str = "stroke-dasharray:4 3,opacity:0.6";
 /// Nodes get ids of their own, so a name can be any text, `end` included.
 pub fn mermaid(drawing: &Drawing) -> String {
     let mut lines = vec!["flowchart TD".to_owned()];
+    let run_id = drawing.nodes.iter().map(|node| &node.row.run_id).find(|run_id| !run_id.is_empty());
+    lines.extend(run_id.map(|run_id| format!("%% {}", escaped(run_id))));
     let is_run = drawing.runs > 0;
     for (index, node) in (0..).zip(&drawing.nodes) {
         let (open, close) = match node.kind {
@@ -78,7 +80,7 @@ fn escaped(text: &str) -> String {
     for letter in text.chars() {
         match letter {
             '$' if !out.ends_with('$') => out.push(letter),
-            _ if letter.is_alphanumeric() || " _-.,/?·×".contains(letter) => out.push(letter),
+            _ if letter.is_alphanumeric() || " _-.,/?@+·×".contains(letter) => out.push(letter),
             _ if letter.is_control() => out.push(' '),
             _ => out.push_str(&format!("#{};", letter as u32)),
         }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::findings::{alert_of, nodes_named};
 use super::overlay::{add_visit, blank};
-pub use detail::{edge_detail, node_visits};
+pub use detail::{edge_detail, node_of_call, node_visits};
 pub use mermaid::mermaid;
 pub use replay::replay;
 use sheet::Sheet;

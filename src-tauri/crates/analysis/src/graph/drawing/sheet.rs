@@ -47,7 +47,7 @@ impl<'a> Sheet<'a> {
         let does_work = |&place: &NodeIx| overlay.places[place as usize].kind != Some(NodeKind::Terminal);
         self.places = (0..overlay.places.len() as NodeIx).filter(does_work).collect();
         if self.places.len() > most {
-            self.drawing.notes.push(format!(
+            self.drawing.left_out.push(format!(
                 "Of {} nodes, {most} are drawn: those with an alert, then the first visited.",
                 self.places.len()
             ));
@@ -83,7 +83,7 @@ impl<'a> Sheet<'a> {
             let [Some(from), Some(to)] = [link.from, link.to].map(|end| self.node_of[end as usize]) else { continue };
             let edges = &mut self.drawing.edges;
             if edges.len() == most {
-                self.drawing.notes.push(format!("Of {} edges, the first {most} are drawn.", overlay.links.len()));
+                self.drawing.left_out.push(format!("Of {} edges, the first {most} are drawn.", overlay.links.len()));
                 break;
             }
             let drawn = *self.edge_of.entry(link).or_insert_with(|| {

@@ -1,5 +1,6 @@
 //! The keys and keywords of a graph file. Each list starts with the English word.
 
+use rastro_model::fold::fold;
 use rastro_model::graph::{NodeKind, When};
 
 pub type Word = &'static [&'static str];
@@ -41,7 +42,7 @@ pub const KINDS: &[(NodeKind, Word)] = &[
 
 /// In lower case, without accents or the space around it.
 pub fn plain(word: &str) -> String {
-    word.trim().to_lowercase().replace(['á', 'â', 'ã'], "a").replace('ç', "c").replace('í', "i").replace('ó', "o")
+    fold(word.trim()).into_owned()
 }
 
 pub fn when(text: &str) -> Option<When> {
