@@ -21,6 +21,13 @@ fn a_replay_shows_the_lap_and_the_cost_so_far() {
 }
 
 #[test]
+fn a_loop_counts_what_its_nodes_enclose_once() {
+    let inner = json!({"parent_id": "delegate@20", "cost_usd": 2.0});
+    let script = Script::default().visit_with("think", 0, 10, json!({"cost_usd": 1.0})).visit("delegate", 20, 50);
+    assert_eq!(draw_run(&script.visit_with("think", 30, 40, inner).run(None), None, ALL).loops[0].cost_usd, Some(3.0));
+}
+
+#[test]
 fn an_empty_branch_marks_its_edge_and_its_join() {
     let drawing =
         draw_run(&Script::default().visit("a", 0, 10).empty("b", 1, 9).visit("merge", 20, 30).run(None), None, ALL);

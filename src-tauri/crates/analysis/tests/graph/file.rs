@@ -58,6 +58,10 @@ fn errors_give_line_and_cause() {
         ("{\"nodes\": [{\"id\": \"a\",\n\"max_custo_usd\": \"0,05\"}]}", 2, "not \"0,05\""),
         ("{\"nodes\": [\"a\"], \"edges\": [\n\n{\"from\": \"a\"}]}", 3, "has no \"to\""),
         ("{\"nodes\": [\"plan\"],\n\"start\": \"plam\"}", 2, "did you mean \"plan\""),
+        ("{\"nodes\": [\"ação\",\n]}", 2, "a comma comes before"),
+        ("{\n  // the plan\n}", 2, "no comments (column 3)"),
+        ("{'nodes': []}", 1, "double quotes"),
+        ("", 1, "empty"),
         ("{\"type\": \"run.started\"}", 1, "not a graph"),
     ];
     for (text, line, cause) in cases {

@@ -142,6 +142,8 @@ pub struct Link {
 pub struct Visit {
     pub node: NodeIx,
     pub call: CallIx,
+    /// The nearest visit around it.
+    pub scope: Option<VisitIx>,
     /// It ran beside the node's previous visit, as the items of a map do, and so is no new lap.
     pub is_parallel: bool,
     /// It lies inside a visit of the same node, which counts its time and cost already.

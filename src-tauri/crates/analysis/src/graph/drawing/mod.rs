@@ -6,13 +6,15 @@ mod replay;
 mod sheet;
 mod together;
 
+use std::iter::repeat;
+
 use foldhash::HashMap;
 use rastro_model::graph::{Drawing, DrawnFinding, Graph, JoinCount, Link, VisitIx};
-use rastro_model::{Finding, Run};
+use rastro_model::{Finding, Run, Spend};
 use serde_json::Value;
 
 use super::findings::{alert_of, nodes_named};
-use super::overlay::{add_visit, blank};
+use super::overlay::{add_visit, blank, sum};
 pub use detail::{edge_detail, node_of_call, node_visits};
 pub use mermaid::mermaid;
 pub use replay::replay;
@@ -65,7 +67,31 @@ pub fn draw_run(run: &Run, until: Option<VisitIx>, max_nodes: usize) -> Drawing 
     for (_, finding) in marks(run).into_iter().filter(|(visit, _)| has_happened(*visit)) {
         pin(&mut sheet, finding);
     }
-    sheet.finish()
+    let mut drawing = sheet.finish();
+    for (index, visit, spend) in visits_in_loops(run, &drawing) {
+        if has_happened(Some(visit)) {
+            let found = &mut drawing.loops[index];
+            found.cost_usd = sum(found.cost_usd, spend.cost_usd);
+            found.unpriced_calls += spend.unpriced_calls;
+        }
+    }
+    drawing
+}
+
+/// Each visit in a loop, after the loop's index and with what it adds to the loop: nothing, if it lies inside another.
+fn visits_in_loops(run: &Run, drawing: &Drawing) -> Vec<(usize, VisitIx, Spend)> {
+    let overlay = &run.overlay;
+    let name = |node: &u32| drawing.nodes[*node as usize].row.node.as_str();
+    let members =
+        drawing.loops.iter().enumerate().flat_map(|(index, found)| found.nodes.iter().map(name).zip(repeat(index)));
+    let by_name: HashMap<&str, usize> = members.collect();
+    let loop_of = |visit: VisitIx| by_name.get(overlay.name(overlay.visit(visit).node)).copied();
+    let share = |visit: VisitIx| {
+        let index = loop_of(visit)?;
+        let is_inside = overlay.visit(visit).scope.and_then(loop_of) == Some(index);
+        Some((index, visit, if is_inside { Spend::default() } else { run.call(overlay.visit(visit).call).spend }))
+    };
+    (0..overlay.visits.len() as VisitIx).filter_map(share).collect()
 }
 
 /// The findings that name a node or an edge, each with the visit that it shows on.

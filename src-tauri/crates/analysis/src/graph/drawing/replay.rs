@@ -1,10 +1,10 @@
 //! The track of the scrubber.
 
 use foldhash::HashMap;
-use rastro_model::graph::{DrawnLoop, NodeAlert, NodeIx, Replay, ReplayLap, ReplayStop, VisitIx};
+use rastro_model::graph::{Drawing, NodeAlert, Replay, ReplayLap, ReplayStop, VisitIx};
 use rastro_model::{CallStatus, Run};
 
-use super::{draw_run, marks};
+use super::{draw_run, marks, visits_in_loops};
 use crate::graph::findings::alert_of;
 use crate::graph::overlay::sum;
 
@@ -42,33 +42,26 @@ pub fn replay(run: &Run, max_nodes: usize) -> Replay {
             finding: mark.map(|mark| mark.1.into()),
         }
     };
-    let drawing = draw_run(run, None, max_nodes);
-    let longest =
-        drawing.loops.iter().filter(|found| (2..=MAX_LAPS).contains(&found.laps)).max_by_key(|found| found.laps);
-    let place_of: HashMap<&str, NodeIx> = overlay.places.iter().map(|place| &*place.name).zip(0..).collect();
     Replay {
         visits: count as u32,
         stops: (0..count as VisitIx).filter(is_stop).map(stop).collect(),
-        laps: longest
-            .map_or(Vec::new(), |found| laps(run, found, |node| place_of[&*drawing.nodes[node as usize].row.node])),
+        laps: laps(run, &draw_run(run, None, max_nodes)),
     }
 }
 
 /// Each lap lasts from a visit of the loop's head to the last visit in the loop before the next.
-fn laps(run: &Run, found: &DrawnLoop, place_of: impl Fn(u32) -> NodeIx) -> Vec<ReplayLap> {
-    let overlay = &run.overlay;
-    let mut visits: Vec<VisitIx> =
-        found.nodes.iter().flat_map(|&node| overlay.visits_of.get(place_of(node))).copied().collect();
-    visits.sort_unstable();
+fn laps(run: &Run, drawing: &Drawing) -> Vec<ReplayLap> {
+    let labelled = drawing.loops.iter().enumerate().filter(|(_, found)| (2..=MAX_LAPS).contains(&found.laps));
+    let Some((longest, found)) = labelled.max_by_key(|(_, found)| found.laps) else { return Vec::new() };
+    let head = &drawing.nodes[found.head as usize].row.node;
     let mut laps: Vec<ReplayLap> = Vec::new();
-    for index in visits {
-        let visit = overlay.visit(index);
-        if visit.node == place_of(found.head) {
+    for (_, visit, spend) in visits_in_loops(run, drawing).into_iter().filter(|(index, ..)| *index == longest) {
+        if run.overlay.name(run.overlay.visit(visit).node) == head {
             let is_at_cap = found.max_laps.is_some_and(|cap| laps.len() as u32 + 1 >= cap);
-            laps.push(ReplayLap { first: index, last: index, cost_usd: None, is_at_cap });
+            laps.push(ReplayLap { first: visit, last: visit, cost_usd: None, is_at_cap });
         }
         if let Some(lap) = laps.last_mut() {
-            (lap.last, lap.cost_usd) = (index, sum(lap.cost_usd, run.call(visit.call).spend.cost_usd));
+            (lap.last, lap.cost_usd) = (visit, sum(lap.cost_usd, spend.cost_usd));
         }
     }
     laps

@@ -8,7 +8,6 @@ use rastro_model::graph::{
     Drawing, DrawnEdge, DrawnLoop, DrawnNode, Link, Node, NodeAlert, NodeIx, NodeKind, NodeRow, Overlay, When,
 };
 
-use crate::graph::overlay::sum;
 use crate::graph::{audit, shape};
 
 /// More edges than this for each node allowed would hide the nodes, and take long to lay out.
@@ -120,7 +119,7 @@ impl<'a> Sheet<'a> {
         Some(&mut self.drawing.edges[*self.edges_by_name.get(name)? as usize])
     }
 
-    /// Adds the loops, which sum the figures of their nodes, and the audit.
+    /// Adds the loops and the audit.
     pub fn finish(mut self) -> Drawing {
         let links: Vec<Link> = self.drawing.edges.iter().map(|edge| Link { from: edge.from, to: edge.to }).collect();
         let sets = shape::cycles(self.drawing.nodes.len(), &links);
@@ -164,11 +163,9 @@ impl<'a> Sheet<'a> {
             head,
             laps: node(head).row.visits,
             max_laps: cap(head),
-            cost_usd: nodes.iter().map(|&index| node(index).row.cost_usd).fold(None, sum),
-            unpriced_calls: nodes.iter().map(|&index| node(index).row.unpriced_calls).sum(),
             alert: alert(head),
-            defects: Vec::new(),
             nodes,
+            ..DrawnLoop::default()
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct GraphError {
 
 /// Reads a graph file, in English or Portuguese, or LangGraph's export.
 pub fn parse(text: &str) -> Result<Graph, GraphError> {
-    let file = Object::new(text, Json::parse(text).map_err(not_json)?);
+    let file = Object::new(text, Json::parse(text).map_err(|error| not_json(text, error))?);
     let (nodes, edges) = (file.list(words::NODES, MAX_NODES)?, file.list(words::EDGES, MAX_EDGES)?);
     if nodes.is_empty() {
         return Err(file.error(file.json, "not a graph: it lists no \"nodes\" (or \"nos\")".into()));
@@ -46,11 +46,25 @@ pub fn parse(text: &str) -> Result<Graph, GraphError> {
     })
 }
 
-fn not_json(error: JsonError) -> GraphError {
+/// Names the slips that people make in JSON, for which the parser's own words say little.
+fn not_json(text: &str, error: JsonError) -> GraphError {
     let JsonError::Syntax(error) = error else { return GraphError { line: None, cause: error.to_string() } };
+    let lines_before: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let (before, rest) = text.split_at(text.floor_char_boundary(lines_before + error.column().saturating_sub(1)));
+    let starts = |signs: &[&str]| signs.iter().any(|sign| rest.starts_with(sign));
     let message = error.to_string();
-    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    GraphError { line: Some(error.line()), cause: format!("not a graph in JSON: {cause} at column {}", error.column()) }
+    let cause = match () {
+        () if text.trim().is_empty() => "the file is empty",
+        () if error.is_eof() => "the file ends too soon",
+        () if starts(&["}", "]"]) && before.trim_end().ends_with(',') => "a comma comes before this closing bracket",
+        () if starts(&["//", "/*", "#"]) => "JSON has no comments",
+        () if starts(&["```"]) => "a Markdown fence is around it",
+        () if starts(&["'", "“"]) => "text needs plain double quotes",
+        () if starts(&["NaN", "Infinity", "None", "True", "False"]) => "JSON has no such value",
+        () => message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause),
+    };
+    let column = before[lines_before.min(before.len())..].chars().count() + 1;
+    GraphError { line: Some(error.line()), cause: format!("not a graph in JSON: {cause} (column {column})") }
 }
 
 #[derive(Default)]

@@ -55,11 +55,19 @@ impl Builder<'_> {
         leaders.iter().for_each(|&leader| self.infer(leader, visit));
     }
 
+    /// The declared edges into each place, with one standing for those between the same two nodes.
+    pub(super) fn declared_ways_in(&self, graph: &Graph) -> Groups {
+        let links = (0..).zip(&self.overlay.links[..graph.edges.len()]);
+        Groups::new(
+            self.overlay.places.len(),
+            links.map(|(index, link)| (self.links[link] == index).then_some(link.to)),
+        )
+    }
+
     /// For each visit that no `edge.taken` leads to, the declared edges whose source has run since they last carried.
     fn follow_graph(&mut self, graph: &Graph, sequence: &Sequence) {
         let (visits, places) = (self.overlay.visits.len(), self.overlay.places.len());
-        let is_standing = |(index, link): (EdgeIx, &Link)| (self.links[link] == index).then_some(link.to);
-        let ways_in = Groups::new(places, (0..).zip(&self.overlay.links[..graph.edges.len()]).map(is_standing));
+        let ways_in = self.declared_ways_in(graph);
         let mut is_stated = vec![false; visits];
         // For each visit, the first that it handed over to.
         let mut heir: Vec<Option<VisitIx>> = vec![None; visits];

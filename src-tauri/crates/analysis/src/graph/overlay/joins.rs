@@ -1,19 +1,31 @@
 //! What each join had received when it succeeded.
 
-use foldhash::{HashMap, HashSet};
-use rastro_model::graph::{BranchGap, EdgeIx, GraphBasis, JoinVisit, MissingBranch, NodeIx, VisitIx};
-use rastro_model::{CallStatus, Groups, RunStatus};
+use foldhash::HashMap;
+use rastro_model::graph::{BranchGap, Graph, GraphBasis, JoinVisit, MissingBranch, NodeIx, VisitIx};
+use rastro_model::{CallStatus, RunStatus};
 
 use super::Builder;
 use super::sequence::Sequence;
+use crate::graph::shape;
+
+/// Where the log does not say which join a branch fed, trying every one would be quadratic.
+const MAX_JOINS_OF_A_BRANCH: usize = 8;
+
+struct Gathered {
+    visit: VisitIx,
+    branches: Vec<VisitIx>,
+    /// Predecessors that have not started since the join's last visit.
+    absent: Vec<NodeIx>,
+}
 
 impl Builder<'_> {
     pub(super) fn judge_joins(&mut self, sequence: &Sequence) {
-        let mut gathered = match self.overlay.basis {
+        let mut gathered = match (&self.overlay.declared, self.overlay.basis) {
+            (Some(graph), _) => self.gather_by_graph(graph, sequence),
+            (None, GraphBasis::Edges) => self.gather_by_edges(sequence),
+            (None, GraphBasis::Visits) => self.gather_by_sequence(sequence),
             // A model that asked for three tools, one of which found nothing, is not a join gone wrong.
-            GraphBasis::Calls => return,
-            GraphBasis::Visits => self.gather_by_sequence(sequence),
-            GraphBasis::Declared | GraphBasis::Edges => self.gather_by_links(sequence),
+            (None, _) => return,
         };
         if self.overlay.declared.is_none() && !gathered.is_empty() {
             self.add_dead_ends(&mut gathered, sequence);
@@ -39,59 +51,82 @@ impl Builder<'_> {
             .filter(|&visit| {
                 let judged = judged_waves.entry(sequence.leaders(visit)[0]).or_insert(0);
                 *judged += 1;
-                *judged <= MAX_JOINS_SIDE_BY_SIDE
+                *judged <= MAX_JOINS_OF_A_BRANCH
             })
             .map(|visit| Gathered { visit, branches: sequence.leaders(visit).to_vec(), absent: Vec::new() })
             .collect()
     }
 
-    fn gather_by_links(&self, sequence: &Sequence) -> Vec<Gathered> {
+    /// A visit leads into the nodes that it took an edge to or, if it took none, into those that its node ever did.
+    fn gather_by_edges(&self, sequence: &Sequence) -> Vec<Gathered> {
         let overlay = &self.overlay;
-        let declared = overlay.declared.as_ref();
-        let known = &overlay.links[..declared.map_or(overlay.links.len(), |graph| graph.edges.len())];
-        let standing = (0..).zip(known).map(|(index, link)| (self.links[link] == index).then_some(link.to));
-        let ways_in = Groups::new(overlay.places.len(), standing);
-        // In a drawn graph, a visit that only went elsewhere is no branch of this join.
-        let stated = || overlay.crossings.iter().filter(|_| declared.is_none());
-        let went: HashSet<(VisitIx, EdgeIx)> = stated().filter_map(|way| Some((way.source?, way.link))).collect();
-        let has_left: HashSet<VisitIx> = went.iter().map(|(source, _)| *source).collect();
-        let leads_in = |source, link| !has_left.contains(&source) || went.contains(&(source, link));
-
-        let mut gathered = Vec::new();
-        for node in 0..overlay.places.len() as NodeIx {
-            let is_join = overlay.declared_node(node).is_some_and(|node| node.is_join);
-            if !is_join && declared.is_some_and(|graph| !graph.exported) {
-                continue;
+        let mut arrivals: Vec<Vec<VisitIx>> = vec![Vec::new(); overlay.places.len()];
+        let mut has_left = vec![false; overlay.visits.len()];
+        for (source, link) in overlay.crossings.iter().filter_map(|way| Some((way.source?, overlay.link(way.link)))) {
+            has_left[source as usize] = true;
+            arrivals[link.to as usize].push(source);
+        }
+        let ways_out = shape::outgoing(overlay.places.len(), &overlay.links);
+        for source in (0..overlay.visits.len() as VisitIx).filter(|&visit| !has_left[visit as usize]) {
+            for &way in ways_out.get(self.node(source)).iter().take(MAX_JOINS_OF_A_BRANCH) {
+                arrivals[overlay.link(way).to as usize].push(source);
             }
-            let ways = ways_in.get(node);
-            let mut unread: Vec<&[VisitIx]> =
-                ways.iter().map(|&way| overlay.visits_of.get(overlay.link(way).from)).collect();
+        }
+        let mut gathered = Vec::new();
+        for (node, arrivals) in (0..).zip(&mut arrivals) {
+            arrivals.retain(|&source| self.node(source) != node);
+            arrivals.sort_unstable();
+            arrivals.dedup();
+            let mut unread = &arrivals[..];
             for &visit in overlay.visits_of.get(node).iter().filter(|&&visit| self.succeeded(visit)) {
+                let mut since = self.take_due(&mut unread, visit).to_vec();
+                since.sort_by_key(|&source| self.node(source));
+                let by_node = since.chunk_by(|&one, &other| self.node(one) == self.node(other));
+                let branches: Vec<VisitIx> = by_node.flat_map(|visits| self.latest_round(visits, sequence)).collect();
+                if branches.len() > 1 {
+                    gathered.push(Gathered { visit, branches, absent: Vec::new() });
+                }
+            }
+        }
+        gathered
+    }
+
+    fn gather_by_graph(&self, graph: &Graph, sequence: &Sequence) -> Vec<Gathered> {
+        let (overlay, ways_in) = (&self.overlay, self.declared_ways_in(graph));
+        let mut gathered = Vec::new();
+        for (index, node) in (0..).zip(graph.nodes.iter()).filter(|(_, node)| node.is_join || graph.exported) {
+            let edges = ways_in.get(index).iter().map(|&way| &graph.edges[way as usize]);
+            let mut unread: Vec<_> = edges.map(|edge| (edge, overlay.visits_of.get(edge.from))).collect();
+            for &visit in overlay.visits_of.get(index).iter().filter(|&&visit| self.succeeded(visit)) {
                 let mut join = Gathered { visit, branches: Vec::new(), absent: Vec::new() };
                 let mut came_back = false;
-                for (&way, unread) in ways.iter().zip(&mut unread) {
-                    let (from, end) = (overlay.link(way).from, self.call(visit).ended_at);
-                    let is_due = |&other: &VisitIx| other < visit || from != node && self.call(other).started_at < end;
-                    let (since, rest) = unread.split_at(unread.iter().take_while(|other| is_due(other)).count());
-                    *unread = rest;
-                    if from == node || overlay.declared_edge(way).is_some_and(|edge| edge.is_back) {
-                        came_back |= !since.is_empty();
-                    } else if since.is_empty() {
-                        join.absent.push(from);
-                    } else {
-                        let latest = self.latest_round(since, sequence);
-                        join.branches.extend(latest.filter(|&source| leads_in(source, way)));
+                for (edge, unread) in &mut unread {
+                    match self.take_due(unread, visit) {
+                        since if edge.is_back => came_back |= !since.is_empty(),
+                        [] => join.absent.push(edge.from),
+                        since => join.branches.extend(self.latest_round(since, sequence)),
                     }
                 }
                 let is_new_lap = join.branches.is_empty() && (came_back || overlay.visit(visit).is_parallel);
                 // An export hides a map's fan-out behind one conditional edge; there the run must show it.
-                let is_fan_in = matches!(join.branches[..], [one, other, ..] if declared.is_none() || sequence.are_siblings(one, other));
-                if !is_new_lap && (is_join || is_fan_in) {
+                let is_fan_in = matches!(join.branches[..], [one, other, ..] if sequence.are_siblings(one, other));
+                if !is_new_lap && (node.is_join || is_fan_in) {
                     gathered.push(join);
                 }
             }
         }
         gathered
+    }
+
+    /// Splits off the visits that had started by the end of `join`, which may have been waiting for them.
+    fn take_due<'a>(&self, unread: &mut &'a [VisitIx], join: VisitIx) -> &'a [VisitIx] {
+        let is_due = |&&other: &&VisitIx| {
+            other < join
+                || self.node(other) != self.node(join) && self.call(other).started_at < self.call(join).ended_at
+        };
+        let (due, rest) = unread.split_at(unread.iter().take_while(is_due).count());
+        *unread = rest;
+        due
     }
 
     /// Of one node's visits, those that no later one replaced: the last, and any that ran beside it.
@@ -156,14 +191,4 @@ impl Builder<'_> {
         }
         JoinVisit { visit, expected: expects.unwrap_or(branches.len() as u32), received, missing }
     }
-}
-
-/// Each of them would repeat all the branches.
-const MAX_JOINS_SIDE_BY_SIDE: u32 = 8;
-
-struct Gathered {
-    visit: VisitIx,
-    branches: Vec<VisitIx>,
-    /// Predecessors that have not started since the join's last visit.
-    absent: Vec<NodeIx>,
 }

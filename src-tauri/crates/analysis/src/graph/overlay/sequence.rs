@@ -64,8 +64,7 @@ impl Sequence {
 
 impl Builder<'_> {
     pub(super) fn sequence(&mut self) -> Sequence {
-        let scopes = self.find_scopes();
-        let count = scopes.len();
+        let count = self.overlay.visits.len();
         self.overlay.visits_of =
             Groups::new(self.overlay.places.len(), self.overlay.visits.iter().map(|visit| Some(visit.node)));
         let mut sequence = Sequence {
@@ -77,7 +76,10 @@ impl Builder<'_> {
             is_followed: vec![false; count],
             ends: (0..count as VisitIx).map(|visit| self.end_of(self.call(visit))).collect(),
         };
-        let members = Groups::new(count + 1, scopes.iter().map(|scope| Some(scope.map_or(0, |visit| visit + 1))));
+        let members = Groups::new(
+            count + 1,
+            self.overlay.visits.iter().map(|visit| Some(visit.scope.map_or(0, |scope| scope + 1))),
+        );
         let mut latest_of = vec![None; self.overlay.places.len()];
         for scope in (0..=count as u32).filter(|&scope| !members.get(scope).is_empty()) {
             self.order_scope(scope.checked_sub(1), members.get(scope), &mut latest_of, &mut sequence);

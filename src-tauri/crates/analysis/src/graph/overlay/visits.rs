@@ -25,8 +25,9 @@ impl Builder<'_> {
         self.overlay.visits.reserve_exact(calls.len());
         for call in calls {
             let node = self.place_of(run.call(call));
-            self.overlay.visits.push(Visit { node, call, is_parallel: false, is_inner: false });
+            self.overlay.visits.push(Visit { node, call, scope: None, is_parallel: false, is_inner: false });
         }
+        self.find_scopes();
     }
 
     fn place_of(&mut self, call: &Call) -> NodeIx {
@@ -40,11 +41,9 @@ impl Builder<'_> {
         }
     }
 
-    /// The nearest visit around each visit.
-    pub(super) fn find_scopes(&mut self) -> Vec<Option<VisitIx>> {
-        let mut scopes = vec![None; self.overlay.visits.len()];
+    fn find_scopes(&mut self) {
         if self.overlay.visits.iter().all(|visit| self.run.call(visit.call).parent.is_none()) {
-            return scopes;
+            return;
         }
         let mut visit_of = vec![None; self.run.calls.len()];
         (0..).zip(&self.overlay.visits).for_each(|(index, visit)| visit_of[visit.call as usize] = Some(index));
@@ -59,11 +58,10 @@ impl Builder<'_> {
                 let visit = &mut self.overlay.visits[index as usize];
                 visit.is_inner = open_visits_of[visit.node as usize] > 0;
                 open_visits_of[visit.node as usize] += 1;
-                scopes[index as usize] = path.last().copied();
+                visit.scope = path.last().copied();
                 path.push(index);
             }
         }
-        scopes
     }
 }
 
