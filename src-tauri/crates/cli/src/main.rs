@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{Outcome, library, listing, window};
+use crate::commands::{Outcome, checks, library, listing, window};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -41,6 +41,8 @@ enum Command {
     #[command(flatten)]
     Listing(listing::Command),
     #[command(flatten)]
+    Checks(checks::Command),
+    #[command(flatten)]
     Library(library::Command),
     #[command(flatten)]
     Graph(commands::graph::Command),
@@ -54,6 +56,7 @@ impl Command {
         match self {
             Self::Window(command) => command.run(),
             Self::Listing(command) => command.run(),
+            Self::Checks(command) => command.run(),
             Self::Library(command) => command.run(),
             Self::Graph(command) => command.run(),
             Self::Completions { shell } => {

@@ -3,6 +3,7 @@
 mod add;
 mod archive;
 pub mod artifacts;
+pub mod checks;
 mod derive;
 mod doctor;
 mod error;

@@ -49,8 +49,7 @@ fn own_spend(run: &Run, index: CallIx, prices: &Prices) -> Spend {
 }
 
 fn pricing_time(run: &Run, call: &Call) -> Timestamp {
-    let table_date = || Timestamp::parse(Prices::TABLE_DATE).unwrap_or_default();
-    if run.event(call.begins()).untimed { table_date() } else { call.started_at }
+    if run.event(call.begins()).untimed { Prices::table_time() } else { call.started_at }
 }
 
 /// The last usage and cost that these events state.

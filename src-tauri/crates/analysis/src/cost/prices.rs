@@ -29,7 +29,7 @@ pub struct Prices {
 
 impl Prices {
     /// The last day on which prices of the built-in table were checked. It moves with the version of `genai-prices`.
-    pub const TABLE_DATE: &str = "2026-10-26";
+    const TABLE_DATE: &str = "2026-10-26";
 
     pub fn new(overrides: BTreeMap<String, ModelPrice>) -> Self {
         Self { overrides }
@@ -55,6 +55,14 @@ impl Prices {
         let mut rates = [price.input, price.output].into_iter().chain(price.cached_input).chain(price.cache_write);
         let is_valid = rates.all(|rate| rate.is_finite() && rate >= 0.0);
         if is_valid { Ok(()) } else { Err(format!("the prices of {model} must be numbers from 0 up")) }
+    }
+
+    pub fn has_price(&self, model: &str) -> bool {
+        self.cost(model, Usage::default(), Self::table_time()).is_some()
+    }
+
+    pub fn table_time() -> Timestamp {
+        Timestamp::parse(Self::TABLE_DATE).unwrap_or_default()
     }
 
     /// In US dollars, at the rates in force at that time.

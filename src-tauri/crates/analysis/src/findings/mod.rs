@@ -67,11 +67,6 @@ impl FindingKind {
             format!("there is no finding {name:?}; the nearest is {:?}", nearest.map_or("", |kind| kind.name))
         })
     }
-
-    /// `Partial effect` for `partial-effect`.
-    pub fn title(&self) -> String {
-        self.name[..1].to_uppercase() + &self.name[1..].replace('-', " ")
-    }
 }
 
 /// A finding that needs the graph, or other runs.

@@ -24,12 +24,10 @@ fn skipped(reason: String) -> Option<Objection> {
 }
 
 impl Rule {
-    /// `row` is the run's as it is listed, with the findings that other runs bring about. `off` names the findings that
-    /// are never raised, and `matching` tells for each call whether a filter holds.
+    /// `off` names the findings that are never raised, and `matching` tells for each call whether a filter holds.
     pub fn judge<E>(
         &self,
         run: &Run,
-        row: &RunRow,
         off: &[String],
         matching: impl Fn(&Filter) -> Result<Vec<bool>, E>,
     ) -> Result<CheckRow, E> {
@@ -49,8 +47,8 @@ impl Rule {
                     failed(format!("{}, fewer than {least}", matched()), Vec::new())
                 }
                 Check::AtMost(_) | Check::AtLeast(_) => None,
-                Check::NoFinding(ref names) => no_finding(run, row, names, off),
-                Check::MaxCost(cap) => max_cost(row, cap),
+                Check::NoFinding(ref names) => no_finding(run, names, off),
+                Check::MaxCost(cap) => max_cost(&run.row, cap),
             });
         }
         let result = objections.iter().map(|objection| objection.result).min().unwrap_or(RuleResult::Passed);
@@ -61,7 +59,7 @@ impl Rule {
         let mut seen = HashSet::default();
         Ok(CheckRow {
             rule: self.name.clone(),
-            run_id: row.run_id.clone(),
+            run_id: run.row.run_id.clone(),
             result,
             call_ids: calls
                 .iter()
@@ -138,8 +136,9 @@ fn preceded(run: &Run, calls: &[CallIx], earlier: &[CallIx], same: Option<&Field
     each_call(calls, holds, &breach, field)
 }
 
-fn no_finding(run: &Run, row: &RunRow, names: &[&str], off: &[String]) -> Option<Objection> {
-    let raised: Vec<_> = names.iter().filter(|&&name| row.findings.iter().any(|count| count.finding == name)).collect();
+fn no_finding(run: &Run, names: &[&str], off: &[String]) -> Option<Objection> {
+    let raised: Vec<_> =
+        names.iter().filter(|&&name| run.row.findings.iter().any(|count| count.finding == name)).collect();
     if !raised.is_empty() {
         let calls =
             run.findings.iter().filter(|finding| names.contains(&finding.finding)).filter_map(|finding| finding.call);

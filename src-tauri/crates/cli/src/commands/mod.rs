@@ -1,5 +1,6 @@
 //! The commands, by area. Each parses its arguments, calls the engine and prints.
 
+pub mod checks;
 pub mod graph;
 pub mod library;
 pub mod listing;

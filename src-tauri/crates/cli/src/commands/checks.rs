@@ -1,0 +1,203 @@
+//! The commands that judge runs: explain, check and case.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, Subcommand};
+use rastro_engine::checks::{Case, Rules};
+use rastro_engine::{Engine, Job};
+use rastro_model::filter::Filter;
+use rastro_model::time::{parse_duration_ms, readable_duration};
+use rastro_model::{Explanation, RuleResult};
+
+use super::Outcome;
+use crate::logs::{Logs, Reading, Where};
+use crate::output::{Format, Printer, counted, reader_has_left, say, warn};
+
+/// So many ids are spelled out on a line for people.
+const NAMED_IDS: usize = 8;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Tell what happened in each run, in a few sentences
+    #[command(
+        after_help = "Examples:\n  rastro explain run.jsonl\n  rastro explain logs/ --where status:failed --json"
+    )]
+    Explain {
+        #[command(flatten)]
+        filter: Where,
+        #[command(flatten)]
+        format: Format,
+        #[command(flatten)]
+        logs: Logs,
+    },
+    /// Hold runs to your own rules; exits 1 if one fails
+    #[command(after_help = "Example:\n  rastro check logs/ --rules rules.toml --junit report.xml")]
+    Check {
+        /// The rules, as TOML
+        #[arg(long, value_name = "FILE")]
+        rules: PathBuf,
+        #[command(flatten)]
+        filter: Where,
+        #[command(flatten)]
+        results: Results,
+        #[command(flatten)]
+        logs: Logs,
+    },
+    /// Turn a run into a test, and run such a test
+    #[command(subcommand)]
+    Case(CaseCommand),
+}
+
+#[derive(Subcommand)]
+pub enum CaseCommand {
+    /// Save a run's input, and rules that forbid its errors and warnings
+    #[command(after_help = "Example:\n  rastro case save r-0412 logs/ --to cases/coupon")]
+    Save {
+        run_id: String,
+        /// The folder for input.json and rules.toml
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+        #[command(flatten)]
+        logs: Logs,
+    },
+    /// Run your agent on a saved case and check its new log; exits 1 if a rule fails
+    #[command(after_help = "Example:\n  rastro case run cases/coupon -- python3 agent.py")]
+    Run {
+        /// The folder that `case save` wrote
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Run as given, with no shell. It reads the file $RASTRO_INPUT and writes the file $RASTRO_LOG
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+        /// Stop the command after this long
+        #[arg(long, value_name = "TIME", default_value = "10m", value_parser = time_limit)]
+        timeout: Duration,
+        #[command(flatten)]
+        results: Results,
+        #[command(flatten)]
+        reading: Reading,
+    },
+}
+
+#[derive(Args)]
+pub struct Results {
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+fn time_limit(text: &str) -> Result<Duration> {
+    let millis = parse_duration_ms(text).filter(|millis| *millis >= 1.0);
+    Ok(Duration::from_millis(
+        millis.context("write a number and a unit, such as 90s or 10m")?.min(u32::MAX.into()) as u64
+    ))
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Explain { filter, format, logs } => explain(&filter.filter()?, &logs.open()?, format),
+            Self::Check { rules, filter, results, logs } => {
+                check(&Rules::load(&rules)?, &filter.filter()?, &logs.open()?, &results)
+            }
+            Self::Case(CaseCommand::Save { run_id, to, logs }) => save_case(&run_id, &to, &logs),
+            Self::Case(CaseCommand::Run { folder, command, timeout, results, reading }) => {
+                let case = Case::open(&folder)?;
+                let status = case.run(&command[0], &command[1..], timeout)?;
+                let (engine, all) = (Logs { paths: vec![case.log()], reading }.open()?, Filter::default());
+                if !status.success() {
+                    // Half a log breaks few rules, so a crash would pass.
+                    if engine.runs(&all, &Job::default())?.iter().any(|run| !run.status.is_finished()) {
+                        bail!(
+                            "the command ended with {status} before its run had finished; its log is {}",
+                            case.log().display()
+                        );
+                    }
+                    warn(&format!("The command ended with {status}."));
+                }
+                check(&case.rules, &all, &engine, &results)
+            }
+        }
+    }
+}
+
+fn explain(filter: &Filter, engine: &Engine, format: Format) -> Result<Outcome> {
+    let runs = engine.runs(filter, &Job::default())?;
+    if runs.is_empty() && format.is_table() {
+        warn("There is no run to explain.");
+    }
+    let mut printer = (!format.is_table()).then(|| Printer::new(format, &[]));
+    for (index, run) in runs.iter().enumerate() {
+        let explanation = engine.explain(&run.run_id)?;
+        match &mut printer {
+            Some(printer) => printer.row(&serde_json::to_string(&explanation)?)?,
+            None => say(&format!("{}{}", if index > 0 { "\n" } else { "" }, told(&explanation)))?,
+        }
+    }
+    printer.map(Printer::finish).transpose()?;
+    Ok(Outcome::Done)
+}
+
+/// The story, and under it each answer that there is.
+fn told(run: &Explanation) -> String {
+    let some = |ids: &[String]| match ids.split_at_checked(NAMED_IDS) {
+        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
+        _ => ids.join(", "),
+    };
+    let effects: Vec<_> = run.effects.iter().map(|left| format!("{} {}", left.call_id, left.effect)).collect();
+    let answers = [
+        ("first went wrong", run.first_wrong_call.clone().unwrap_or_default()),
+        ("failed calls", some(&run.failed_calls)),
+        ("effects", some(&effects)),
+        ("waited", run.waited_ms.filter(|&millis| millis > 0).map(readable_duration).unwrap_or_default()),
+        ("resumable", some(&run.resumable)),
+        ("stopped by", run.stopped_by.clone().unwrap_or_default()),
+        ("slowest call", run.slowest_call.clone().unwrap_or_default()),
+    ];
+    let answers = answers
+        .into_iter()
+        .filter(|(_, answer)| !answer.is_empty())
+        .map(|(label, answer)| format!("  {label:<18}{answer}"));
+    let lines = [format!("{}: {}", run.run_id, run.status), format!("  {}", run.story)].into_iter().chain(answers);
+    lines.map(|line| line.replace('\n', "\\n")).collect::<Vec<_>>().join("\n")
+}
+
+fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results) -> Result<Outcome> {
+    if engine.runs(filter, &Job::default())?.is_empty() {
+        bail!("there is no run to check");
+    }
+    let report = engine.check(rules, filter, &Job::default())?;
+    report.warnings.iter().for_each(|warning| warn(warning));
+    if let Some(path) = &results.junit {
+        report.write_junit(path)?;
+    }
+    let [failed, skipped, passed] =
+        [RuleResult::Failed, RuleResult::Skipped, RuleResult::Passed].map(|result| report.count(result));
+    let printed =
+        results.format.print(&["run_id", "rule", "result", "call_ids", "reason"], &report.rows).and_then(|rows| {
+            let tally = format!("\n{}: {passed} passed, {failed} failed, {skipped} skipped.", counted(rows, "check"));
+            Ok(results.format.is_table().then(|| say(&tally)).transpose()?)
+        });
+    match printed {
+        // A failure must reach CI even through `| head`.
+        Err(error) if !reader_has_left() => Err(error),
+        _ => Ok(if failed > 0 { Outcome::Found } else { Outcome::Done }),
+    }
+}
+
+fn save_case(run_id: &str, folder: &Path, logs: &Logs) -> Result<Outcome> {
+    let saved = logs.open()?.save_case(run_id, folder, logs.reading.options().mask_personal)?;
+    if saved.lacks_input {
+        warn("The log records no input, so input.json holds null: write the input there yourself.");
+    }
+    say(&format!(
+        "Wrote input.json and rules.toml. Run the test with:\n  rastro case run {} -- COMMAND",
+        folder.display()
+    ))?;
+    Ok(Outcome::Done)
+}
