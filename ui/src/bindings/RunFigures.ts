@@ -8,7 +8,11 @@ export type RunFigures = {
 /**
  * Picks these runs out of all that the overview was given.
  */
-filter: string, runs: number, succeeded: number, failed: number, 
+filter: string, 
+/**
+ * The one to look at first: the costliest, else the longest.
+ */
+leading_run: string | null, runs: number, succeeded: number, failed: number, 
 /**
  * From 0 to 1.
  */

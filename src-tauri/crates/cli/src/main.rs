@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{Outcome, checks, library, listing, window};
+use crate::commands::{Outcome, checks, library, listing, review, window};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -46,6 +46,8 @@ enum Command {
     Library(library::Command),
     #[command(flatten)]
     Graph(commands::graph::Command),
+    #[command(flatten)]
+    Review(review::Command),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  rastro completions bash > ~/.local/share/bash-completion/completions/rastro")]
     Completions { shell: clap_complete::Shell },
@@ -59,6 +61,7 @@ impl Command {
             Self::Checks(command) => command.run(),
             Self::Library(command) => command.run(),
             Self::Graph(command) => command.run(),
+            Self::Review(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "rastro", &mut script);

@@ -15,6 +15,7 @@ mod notes;
 mod open_run;
 mod options;
 mod query;
+pub mod review;
 mod settings;
 mod text;
 

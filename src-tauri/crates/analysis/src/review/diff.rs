@@ -33,7 +33,7 @@ pub fn diff_row(run_a: &Run, run_b: &Run, pair: AlignedCalls) -> DiffRow {
         if before != after {
             differences.push(ValueChange { field: "status".into(), a: before, b: after });
         }
-        compare("args".into(), args(run_a, left), args(run_b, right), &mut differences);
+        compare("args".into(), run_a.call_field(left, "args"), run_b.call_field(right, "args"), &mut differences);
     }
     // A call that one run lacks took no time and cost nothing there. One that has no price is unknown.
     let cost = |call: Option<&Call>| call.map_or(Some(0.0), |call| call.spend.cost_usd);
@@ -55,14 +55,10 @@ fn steps(run: &Run) -> (Vec<CallIx>, Vec<Step>) {
     calls
         .map(|(index, call)| {
             let name = xxh3_64_with_seed(call.name.as_deref().unwrap_or("").as_bytes(), call.kind as u64);
-            let arguments = args(run, index).map_or(0, Json::fingerprint);
+            let arguments = run.call_field(index, "args").map_or(0, Json::fingerprint);
             (index, Step { name, detail: xxh3_64_with_seed(call.status.as_str().as_bytes(), arguments) })
         })
         .unzip()
-}
-
-fn args(run: &Run, call: CallIx) -> Option<Json<'_>> {
-    run.events_of(call).iter().find_map(|&event| run.event(event).field("args"))
 }
 
 /// Recursion is safe here: logged JSON is at most 128 levels deep.

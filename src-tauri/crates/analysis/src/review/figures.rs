@@ -10,6 +10,8 @@ use ts_rs::TS;
 pub struct Figures {
     /// Picks these runs out of all that the overview was given.
     pub filter: String,
+    /// The one to look at first: the costliest, else the longest.
+    pub leading_run: Option<String>,
     pub runs: usize,
     pub succeeded: usize,
     pub failed: usize,
@@ -39,9 +41,12 @@ impl Figures {
             time.user += part.user;
             time.other += part.other;
         }
+        let cost = |run: &RunRow| run.cost_usd.unwrap_or(0.0);
+        let leading = runs.iter().max_by(|a, b| cost(a).total_cmp(&cost(b)).then(a.duration_ms.cmp(&b.duration_ms)));
         let waiting = time.approval + time.auth + time.user;
         Self {
             filter,
+            leading_run: leading.map(|run| run.run_id.clone()),
             runs: runs.len(),
             succeeded,
             failed: count(RunStatus::Failed),

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use rastro_model::RunRow;
+use rastro_model::filter::Filter;
+use rastro_model::fold::fold;
 use serde_json::Value;
 
 /// As many as colours can be told apart. The smaller ones become one more series.
@@ -21,11 +23,7 @@ pub(super) struct Group<'a> {
 
 /// The term of the filter language for "this field has this value".
 pub fn filter_term(field: &str, value: Option<&str>) -> String {
-    match value {
-        None => format!("-has:{field}"),
-        Some(value) if !value.is_empty() && value.chars().all(is_plain) => format!("{field}:{value}"),
-        Some(value) => format!("{field}:\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"")),
-    }
+    value.map_or_else(|| format!("-has:{field}"), |value| format!("{field}:{}", Filter::quote(value)))
 }
 
 fn is_plain(letter: char) -> bool {
@@ -59,12 +57,12 @@ pub(super) fn groups<'a>(runs: &[&'a RunRow], key: &str) -> Vec<Group<'a>> {
     runs.iter().for_each(|run| by_spelling.entry(values(run, key)).or_default().push(run));
     let mut rest = by_spelling.remove(&Vec::new()).unwrap_or_default();
 
-    // Filters ignore letter case, so series must too.
+    // Filters ignore letter case and accents, so series must too.
     let mut spellings: Vec<_> = by_spelling.into_iter().collect();
     spellings.sort_by(|a, b| a.0.cmp(&b.0));
     let mut series = BTreeMap::<BTreeSet<String>, (String, Vec<&RunRow>)>::new();
     for (values, runs) in spellings {
-        let folded = values.iter().map(|value| value.to_lowercase()).collect();
+        let folded = values.iter().map(|value| fold(value).into_owned()).collect();
         series.entry(folded).or_insert_with(|| (values.join(" + "), Vec::new())).1.extend(runs);
     }
     let combinations: Vec<_> = series.keys().cloned().collect();

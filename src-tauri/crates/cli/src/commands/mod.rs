@@ -4,6 +4,7 @@ pub mod checks;
 pub mod graph;
 pub mod library;
 pub mod listing;
+pub mod review;
 pub mod window;
 
 /// How a command that did its job ends.

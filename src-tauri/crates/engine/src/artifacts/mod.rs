@@ -1,18 +1,26 @@
 //! The bytes of artifacts: finding, verifying, keeping and showing them.
 
+mod cards;
 mod content;
 mod difference;
 mod finder;
 mod folders;
 mod hash;
+mod headline;
+mod lineage;
+mod lookup;
 mod memory;
 mod picture;
 mod placement;
 mod preview;
+mod shown;
 mod vault;
 
+pub use cards::ApprovalPage;
 pub use finder::Finder;
 pub use folders::Places;
 pub use hash::reference_of;
+pub use lineage::{ArtifactPage, ShownArtifact, Standing};
+pub use lookup::ApprovalLookup;
 pub use preview::{ArtifactDifference, TextPreview};
 pub use vault::Vault;

@@ -1,0 +1,161 @@
+//! The weekly review: sample, note, notes, reviewed, patterns and diff.
+
+use anyhow::{Result, bail};
+use clap::Subcommand;
+use rastro_engine::review::SAMPLE_EACH;
+use rastro_engine::{Engine, Job};
+use rastro_model::Json;
+use rastro_model::review::{DiffRow, ValueChange};
+use rastro_model::time::readable_duration;
+use serde::Serialize;
+
+use super::Outcome;
+use crate::logs::{Logs, Where};
+use crate::output::{Format, say, warn};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Pick runs to read this week: the most expensive, some that failed and some that succeeded
+    #[command(after_help = "Examples:\n  rastro sample\n  rastro sample logs/ --each 5 --where 'day>=2026-02-23'")]
+    Sample {
+        /// How many of each kind
+        #[arg(long, value_name = "N", default_value_t = SAMPLE_EACH)]
+        each: usize,
+        /// The same seed draws the same runs; without one, the draw changes every Monday
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        #[command(flatten)]
+        rows: Rows,
+    },
+    /// Write a note on a run in the library, or on one of its calls
+    #[command(after_help = "Example:\n  rastro note r-0412 --call c7 --tag wrong-tool 'Searched instead of reading'")]
+    Note {
+        run_id: String,
+        /// The call that the note is about
+        #[arg(long, value_name = "ID")]
+        call: Option<String>,
+        /// A tag that three runs have becomes a pattern
+        #[arg(long)]
+        tag: Option<String>,
+        /// It may be left out if there is a tag
+        #[arg(required_unless_present = "tag")]
+        text: Vec<String>,
+    },
+    /// List the notes
+    #[command(after_help = "Examples:\n  rastro notes --where tag:wrong-tool\n  rastro notes case.zip")]
+    Notes(Rows),
+    /// Mark a run as read, so that `sample` passes over it
+    #[command(after_help = "Example:\n  rastro reviewed r-0412")]
+    Reviewed {
+        run_id: String,
+        /// Take the mark off
+        #[arg(long)]
+        undo: bool,
+    },
+    /// List each tag or finding seen in three runs or more
+    #[command(after_help = "Examples:\n  rastro patterns\n  rastro patterns logs/ --where labels.prompt:v2")]
+    Patterns(Rows),
+    /// Align the tool and model calls of two runs, and show where they differ
+    #[command(after_help = "Examples:\n  rastro diff r-0411 r-0412\n  rastro diff old new logs/ --where -change:same")]
+    Diff {
+        run_a: String,
+        run_b: String,
+        #[command(flatten)]
+        rows: Rows,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Rows {
+    #[command(flatten)]
+    filter: Where,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    logs: Logs,
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        let job = &Job::default();
+        match self {
+            Self::Sample { each, seed, rows } => {
+                let filter = rows.filter.filter()?;
+                let columns =
+                    ["reason", "run_id", "name", "status", "started_at", "duration_ms", "cost_usd", "findings"];
+                let nothing =
+                    "No priced or finished run is left to review. Add logs with `rastro add`, or widen --where.";
+                rows.print(&columns, rows.logs.open()?.sample(&filter, each, seed, job)?, nothing)
+            }
+            Self::Patterns(rows) => {
+                let filter = rows.filter.filter()?;
+                let nothing = "No tag or finding has reached three runs. Tag what you see with `rastro note --tag`.";
+                rows.print(&["pattern", "kind", "runs", "examples"], rows.logs.open()?.patterns(&filter, job)?, nothing)
+            }
+            Self::Notes(rows) => {
+                let is_wanted = rows.test()?;
+                let notes = rows.logs.open()?.notes(None)?.into_iter().filter(is_wanted);
+                let nothing = "There is no such note. Write one with `rastro note RUN_ID TEXT`.";
+                rows.print(&["noted_at", "run_id", "call_id", "tag", "text"], notes, nothing)
+            }
+            Self::Diff { run_a, run_b, rows } => diff(&run_a, &run_b, &rows),
+            Self::Note { run_id, call, tag, text } => note(&run_id, call.as_deref(), tag.as_deref(), &text.join(" ")),
+            Self::Reviewed { run_id, undo } => {
+                Engine::library()?.set_reviewed(&run_id, !undo)?;
+                Ok(say(&format!("{run_id} is {} as reviewed.", if undo { "no longer marked" } else { "marked" }))?)
+            }
+        }?;
+        Ok(Outcome::Done)
+    }
+}
+
+impl Rows {
+    /// `--where`, for rows that are no runs.
+    fn test<T: Serialize>(&self) -> Result<impl Fn(&T) -> bool + use<T>> {
+        let filter = self.filter.filter()?;
+        Ok(move |row: &T| {
+            filter.is_empty() || serde_json::to_string(row).is_ok_and(|json| filter.matches(Json::trusted(&json)))
+        })
+    }
+
+    fn print<T: Serialize>(&self, columns: &[&str], rows: impl IntoIterator<Item = T>, nothing: &str) -> Result<()> {
+        if self.format.print(columns, rows)? == 0 && self.format.is_table() {
+            warn(nothing);
+        }
+        Ok(())
+    }
+}
+
+fn note(run_id: &str, call: Option<&str>, tag: Option<&str>, text: &str) -> Result<()> {
+    if text.trim().is_empty() && tag.is_none_or(|tag| tag.trim().is_empty()) {
+        bail!("a note needs a text or a tag");
+    }
+    Engine::library()?.add_note(run_id, call, tag, text)?;
+    Ok(say(&format!("Noted on {}{run_id}.", call.map(|call| format!("{call} of ")).unwrap_or_default()))?)
+}
+
+fn diff(run_a: &str, run_b: &str, rows: &Rows) -> Result<()> {
+    const NOTHING: &str = "There is no tool or model call to show.";
+    let is_wanted = rows.test()?;
+    let pairs = rows.logs.open()?.diff(run_a, run_b)?.filter(is_wanted);
+    if !rows.format.is_table() {
+        return rows.print(&[], pairs, NOTHING);
+    }
+    rows.print(&["change", "name", "a", "b", "time", "cost", "text"], pairs.map(|row| for_people(&row)), NOTHING)
+}
+
+/// A row of `diff` with signs on its figures, and its differences in words.
+fn for_people(row: &DiffRow) -> serde_json::Value {
+    let sign = |is_less| if is_less { '-' } else { '+' };
+    let time = row.duration_delta_ms.filter(|delta| *delta != 0);
+    let cost = row.cost_delta_usd.filter(|delta| delta.abs() >= 0.00005);
+    let told = row.differences.iter().map(|ValueChange { field, a, b }| {
+        format!("{field}: {} → {}", a.as_deref().unwrap_or("absent"), b.as_deref().unwrap_or("absent"))
+    });
+    serde_json::json!({
+        "change": row.change, "name": row.name, "a": row.a, "b": row.b,
+        "time": time.map(|delta| format!("{}{}", sign(delta < 0), readable_duration(delta.abs()))),
+        "cost": cost.map(|delta| format!("{}${:.4}", sign(delta < 0.0), delta.abs())),
+        "text": told.collect::<Vec<_>>().join("; "),
+    })
+}

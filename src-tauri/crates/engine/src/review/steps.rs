@@ -1,0 +1,91 @@
+//! A run as steps to read one by one, and the notes on them.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use rastro_model::review::Note;
+use rastro_model::{CallIx, CallKind, CallStatus, Run};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{Engine, Result};
+
+const SUMMARY_BYTES: usize = 160;
+const NOTES_ON_A_PAGE: usize = 100;
+const MOST_TAGS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[ts(export)]
+pub struct StepPage {
+    pub total: usize,
+    pub start: usize,
+    pub steps: Vec<ReviewStep>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[ts(export)]
+pub struct ReviewStep {
+    pub call: CallIx,
+    pub call_id: String,
+    pub kind: CallKind,
+    pub name: String,
+    pub status: CallStatus,
+    /// Its error class, and the start of its arguments or else its tokens.
+    pub summary: String,
+    pub duration_ms: Option<i64>,
+    pub cost_usd: Option<f64>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[ts(export)]
+pub struct NotePage {
+    pub total: usize,
+    /// The latest first.
+    pub notes: Vec<Note>,
+    /// Those in use anywhere, so that one idea gets one spelling.
+    pub tags: Vec<String>,
+}
+
+impl Engine {
+    /// A run's calls in the order of their start.
+    pub fn review_steps(&self, run_id: &str, rows: Range<usize>) -> Result<StepPage> {
+        let (run, notes) = (self.run(run_id)?, self.notes(Some(run_id))?);
+        let total = run.calls.len();
+        let steps = (rows.start..rows.end.min(total)).map(|call| step(&run, call as CallIx, &notes)).collect();
+        Ok(StepPage { total, start: rows.start, steps })
+    }
+
+    /// All notes, or those `on` one run's call, or on the run itself.
+    pub fn note_page(&self, on: Option<(&str, Option<&str>)>, start: usize) -> Result<NotePage> {
+        let mut notes = self.notes(None)?;
+        let tags: BTreeSet<_> = notes.iter().filter_map(|note| note.tag.clone()).collect();
+        notes.retain(|note| on.is_none_or(|on| on == (&note.run_id, note.call_id.as_deref())));
+        Ok(NotePage {
+            total: notes.len(),
+            notes: notes.into_iter().rev().skip(start).take(NOTES_ON_A_PAGE).collect(),
+            tags: tags.into_iter().take(MOST_TAGS).collect(),
+        })
+    }
+}
+
+pub(super) fn step(run: &Run, index: CallIx, notes: &[Note]) -> ReviewStep {
+    let call = run.call(index);
+    let arguments = run.call_field(index, "args").or_else(|| run.call_field(index, "scope")).map(|value| {
+        let shown = &value.raw()[..value.raw().floor_char_boundary(SUMMARY_BYTES)];
+        format!("{shown}{}", if shown == value.raw() { "" } else { "…" })
+    });
+    let tokens = || call.spend.usage.map(|used| format!("{} tokens in, {} out", used.input_tokens, used.output_tokens));
+    let error_class = run.ending_text(index, "error_class").map(String::from);
+    ReviewStep {
+        call: index,
+        call_id: call.call_id.to_string(),
+        kind: call.kind,
+        name: call.label().into(),
+        status: call.status,
+        summary: error_class.into_iter().chain(arguments.or_else(tokens)).collect::<Vec<_>>().join(" · "),
+        duration_ms: run.row.duration_ms.map(|_| call.duration_ms()),
+        cost_usd: call.spend.cost_usd,
+        notes: notes.iter().filter(|note| note.call_id.as_deref() == Some(&call.call_id)).cloned().collect(),
+    }
+}
