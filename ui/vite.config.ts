@@ -4,7 +4,7 @@ import { defineConfig } from "vite";
 export default defineConfig({
   plugins: [react()],
   build: {
-    // The content policy allows no data: addresses.
+    // The content policy allows no data: addresses for fonts.
     assetsInlineLimit: 0,
     // The bundle is read from the binary, not from a network.
     chunkSizeWarningLimit: 2000,

@@ -5,11 +5,13 @@ import "./styles/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./bridge/area";
+import { watchLibrary } from "./bridge/watch";
 import { Boundary } from "./components";
 import { App } from "./frame/App";
 import { followSystemTheme } from "./state/theme";
 
 followSystemTheme();
+watchLibrary();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>
     <Boundary>

@@ -1,4 +1,4 @@
-import type { FilterReading } from "../bindings/FilterReading";
+import type { CallKind } from "../bindings/CallKind";
 import type { LibraryRequest } from "../bindings/LibraryRequest";
 import type { RunRequest } from "../bindings/RunRequest";
 import type { RunRow } from "../bindings/RunRow";
@@ -26,8 +26,6 @@ export function useRunFilter(): string | undefined {
   return filter ? data : "";
 }
 
-export const readFilter = (filter: string) => library.ask<FilterReading>({ op: "read_filter", filter });
-
 /** `field:value`, spelled so that any value stands for itself. */
 export const filterTerm = (field: string, value: string) => library.ask<string>({ op: "term", field, value });
 
@@ -36,9 +34,14 @@ export function filterByValue(field: string, value: string) {
 }
 
 /** Shows a call that is known by its id, as in a note or a listing. With no id it shows the run. */
-export function openCall(run_id: string, call_id: string | null, view: ViewId = "timeline") {
+export function openCall(
+  run_id: string,
+  call_id: string | null,
+  view: ViewId = "timeline",
+  kind: CallKind | null = null,
+) {
   if (call_id === null) return go({ run: run_id, view });
   runs
-    .ask<number>({ op: "find_call", run_id, call_id, kind: null, attempt: null })
+    .ask<number>({ op: "find_call", run_id, call_id, kind })
     .then((call) => go({ run: run_id, view, selection: { call } }), notifyError);
 }

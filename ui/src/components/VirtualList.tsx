@@ -2,9 +2,11 @@ import {
   type HTMLAttributes,
   type KeyboardEvent,
   type ReactNode,
+  type Ref,
   useEffect,
   useEffectEvent,
   useId,
+  useImperativeHandle,
   useLayoutEffect,
   useRef,
   useState,
@@ -29,6 +31,8 @@ interface VirtualListProps {
   /** Headings by the row that they stand above, ascending. */
   headings?: ReadonlyMap<number, string>;
   tree?: boolean;
+  /** Receives a function that scrolls a row into view without selecting it. */
+  revealRef?: Ref<(index: number) => void>;
   className?: string;
   rowProps?: (index: number) => HTMLAttributes<HTMLDivElement>;
   /** Draws a row, or nothing while it loads. A row holds no controls of its own: it is one option of a list box. */
@@ -57,16 +61,18 @@ export function VirtualList(props: VirtualListProps) {
     setPlace({ offset, scrollTop: scroller.current.scrollTop });
   }
 
-  const reveal = useEffectEvent((row: number) => {
+  function reveal(row: number) {
     const top = list.topOf(row) - (headings.has(row) ? HEADING_HEIGHT : 0);
     const bottom = list.topOf(row) + rowHeight;
     if (top < offset - 2 * rowHeight || bottom > offset + viewport + 2 * rowHeight) scrollTo(top - viewport / 3);
     else if (top < offset) scrollTo(top);
     else if (bottom > offset + viewport) scrollTo(bottom - viewport);
-  });
+  }
+  useImperativeHandle(props.revealRef, () => reveal);
+  const revealActive = useEffectEvent(reveal);
   const shownActive = active != null && active < count && viewport > 0 ? active : null;
   useLayoutEffect(() => {
-    if (shownActive !== null) reveal(shownActive);
+    if (shownActive !== null) revealActive(shownActive);
   }, [shownActive]);
 
   const reportFirst = useEffectEvent((row: number) => onFirstRow?.(row));

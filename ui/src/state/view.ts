@@ -4,6 +4,8 @@ export type ViewId = "timeline" | "events" | "graph" | "approvals" | "artifacts"
 
 /** What is selected in the run. Several parts may be set at once, such as a node and the call of its visit. */
 export interface Selection {
+  /** The run as a whole. */
+  run?: true;
   /** A `CallIx`. */
   call?: number;
   /** An `EventIx`. */

@@ -7,6 +7,7 @@ pub mod checks;
 mod derive;
 mod doctor;
 mod error;
+mod examples;
 mod forget;
 mod graph;
 mod job;
@@ -18,6 +19,7 @@ mod query;
 pub mod review;
 mod settings;
 mod text;
+pub mod views;
 
 use rastro_model::Timestamp;
 

@@ -30,7 +30,7 @@ impl Command {
         let Some(reason) = start(&self.arguments())? else { return Ok(Outcome::Done) };
         warn(&format!("{reason}, so the runs are listed here."));
         let engine = match self {
-            Self::Demo => Engine::scratch()?,
+            Self::Demo => Engine::demo()?,
             Self::Open(logs) => {
                 let engine = Engine::library()?;
                 if !logs.paths.is_empty() {

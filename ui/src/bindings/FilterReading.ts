@@ -1,1 +1,0 @@
-export type FilterReading = { error: string | null, at: number, texts: Array<string> };

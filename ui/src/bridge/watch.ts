@@ -1,0 +1,101 @@
+// Keeps the screen in step with the engine: another process, a load or a followed file may change the library.
+
+import { create } from "zustand";
+import type { DeskStatus } from "../bindings/DeskStatus";
+import type { EngineError } from "../bindings/EngineError";
+import type { FoundEvent } from "../bindings/FoundEvent";
+import { notify, notifyError } from "../state/notices";
+import { go, select, startOver, useHistory, viewState } from "../state/view";
+import { asEngineError, queryClient, refresh } from "./area";
+import { library, runs } from "./library";
+
+const POLL_MS = 250;
+const POLL_WHILE_LOADING_MS = 100;
+
+export const useDesk = create<{ status?: DeskStatus; error?: EngineError }>(() => ({}));
+
+let shownRevision: number | undefined;
+let isRefreshing = false;
+/** How far the history went when the running load began. If it has moved since, the user is not taken elsewhere. */
+let stepsAtLoad: number | undefined;
+/** Indices shift when earlier events arrive, so the selection is also remembered by its places in the library. */
+let anchor: Promise<(number | null)[]> = Promise.resolve([]);
+
+async function keepSelection() {
+  const { run: run_id, selection } = viewState();
+  if (run_id === null) return;
+  const find = (place: number | null) =>
+    place === null ? null : runs.ask<FoundEvent>({ op: "find_event", run_id, place });
+  const [ofCall, ofEvent] = await Promise.all((await anchor).map(find));
+  if (viewState().selection !== selection) return;
+  select(
+    { ...selection, call: ofCall?.call ?? selection.call, event: ofEvent?.event ?? selection.event },
+    { replace: true },
+  );
+}
+
+async function showRevision(revision: number) {
+  isRefreshing = true;
+  const began = performance.now();
+  shownRevision = revision;
+  // If the run is gone, its views say so.
+  await keepSelection().catch(() => {});
+  await refresh();
+  // A refresh that was slow is followed by a pause as long, which leaves time for the load that caused it.
+  setTimeout(() => {
+    isRefreshing = false;
+  }, performance.now() - began);
+}
+
+function showLoaded({ run_id, graph_file, error, was_cancelled }: NonNullable<DeskStatus["loaded"]>) {
+  if (error) notifyError(error);
+  if (was_cancelled) notify("Cancelled. What had been read stays in the library.");
+  if (graph_file) go({ run: null, view: "graph", params: { graphFile: graph_file } });
+  if (run_id && (stepsAtLoad ?? Number.POSITIVE_INFINITY) >= useHistory.getState().back.length) {
+    const { view } = viewState();
+    go(
+      { run: run_id, filter: "", view: view === "answer" ? "timeline" : view, params: { graphFile: null } },
+      { replace: stepsAtLoad === 0 },
+    );
+  }
+  stepsAtLoad = undefined;
+}
+
+async function poll() {
+  const before = useDesk.getState().status;
+  try {
+    const status = await library.ask<DeskStatus>({ op: "status" });
+    if (before && before.shows_examples !== status.shows_examples) {
+      startOver();
+      void queryClient.resetQueries();
+    }
+    if (status.loading) stepsAtLoad ??= useHistory.getState().back.length;
+    if (status.loaded && status.loaded.serial !== before?.loaded?.serial) showLoaded(status.loaded);
+    if (JSON.stringify(status) !== JSON.stringify(before)) useDesk.setState({ status, error: undefined });
+    shownRevision ??= status.revision;
+    if (status.revision !== shownRevision && !isRefreshing) void showRevision(status.revision);
+  } catch (error) {
+    useDesk.setState({ status: undefined, error: asEngineError(error) });
+  }
+  markBusy();
+  setTimeout(poll, useDesk.getState().status?.loading ? POLL_WHILE_LOADING_MS : POLL_MS);
+}
+
+/** Tells the tests and the screenshot script when all that was asked for is on screen. */
+function markBusy() {
+  const { status, error } = useDesk.getState();
+  const isBehind = !status || status.loading !== null || status.revision !== shownRevision;
+  document.documentElement.dataset.busy = String(!error && (isBehind || queryClient.isFetching() > 0));
+}
+
+export function watchLibrary() {
+  queryClient.getQueryCache().subscribe(markBusy);
+  useHistory.subscribe(({ now }, { now: before }) => {
+    if (now.selection === before.selection) return;
+    const { call = null, event = null } = now.selection;
+    anchor = Promise.resolve([]);
+    if (now.run === null || (call === null && event === null)) return;
+    anchor = runs.ask<(number | null)[]>({ op: "places_of", run_id: now.run, call, event }).catch(() => []);
+  });
+  void poll();
+}

@@ -1,0 +1,101 @@
+import { TriangleAlert } from "lucide-react";
+import { useState } from "react";
+import type { Warning } from "../bindings/Warning";
+import { library, useSettings } from "../bridge/library";
+import { useDesk } from "../bridge/watch";
+import { Boundary, Dialog, Switch } from "../components";
+import { fileName, formatCount, plural } from "../format";
+import { KeysDialog } from "../palette/KeysDialog";
+import { SourceSwitches } from "../sources";
+import { useFrameCommands } from "../state/commands";
+import { useView } from "../state/view";
+
+const TIMELINE_HINTS = { "j k": "move", "w s": "zoom", "a d": "pan", f: "fit" };
+const RUN_HINTS = { e: "next finding", "[ ]": "change run" };
+
+export function StatusBar({ runs }: { runs: number | undefined }) {
+  const loaded = useDesk((desk) => desk.status?.loaded);
+  const isReady = useDesk((desk) => desk.status !== undefined);
+  const isTimeline = useView((state) => state.view === "timeline");
+  const utc = useSettings()?.window.utc ?? false;
+  const [dialog, setDialog] = useState<"keys" | "skipped">();
+  const close = () => setDialog(undefined);
+  const setUtc = (utc: boolean) => void library.act({ op: "set_utc", utc });
+  const skipped = loaded?.skipped ?? 0;
+  useFrameCommands([
+    { title: "Show the keys", keys: ["?"], group: "Anywhere", run: () => setDialog("keys") },
+    { title: utc ? "Show times in local time" : "Show times in UTC", run: () => setUtc(!utc) },
+    { title: "List the skipped lines", disabled: skipped === 0, run: () => setDialog("skipped") },
+  ]);
+
+  return (
+    <footer className="status-bar">
+      <div className="status-count row num">
+        {runs !== undefined && plural(runs, "run")}
+        {loaded?.run_id && skipped === 0 && " · no lines skipped"}
+        {skipped > 0 && (
+          <button type="button" className="row text-warning" onClick={() => setDialog("skipped")}>
+            <TriangleAlert />
+            {plural(skipped, "line")} skipped
+          </button>
+        )}
+      </div>
+      <div className="hints">
+        <button type="button" onClick={() => setDialog("keys")}>
+          <kbd>?</kbd> all keys
+        </button>
+        {Object.entries(runs ? { ...(isTimeline && TIMELINE_HINTS), ...RUN_HINTS } : {}).map(([keys, action]) => (
+          <span key={keys}>
+            {keys.split(" ").map((key) => (
+              <kbd key={key}>{key}</kbd>
+            ))}{" "}
+            {action}
+          </span>
+        ))}
+      </div>
+      {isReady && (
+        <>
+          <Boundary>
+            <SourceSwitches />
+          </Boundary>
+          <Switch checked={utc} onChange={setUtc} title="Show times in UTC rather than local time">
+            UTC
+          </Switch>
+        </>
+      )}
+      {dialog === "keys" && <KeysDialog onClose={close} />}
+      {dialog === "skipped" && <SkippedDialog total={skipped} onClose={close} />}
+    </footer>
+  );
+}
+
+function SkippedDialog({ total, onClose }: { total: number; onClose: () => void }) {
+  const lines = library.useAnswer<Warning[]>({ op: "skipped_lines" }).data ?? [];
+  return (
+    <Dialog title={`${plural(total, "line")} skipped`} width={720} onClose={onClose}>
+      <p className="soft">
+        All the rest was read.{lines.length < total && ` These are the first ${formatCount(lines.length)}.`}
+      </p>
+      <table className="table skipped">
+        <thead>
+          <tr>
+            <th>File</th>
+            <th className="num">Line</th>
+            <th>Cause</th>
+          </tr>
+        </thead>
+        <tbody>
+          {lines.map(({ file, line, cause }) => (
+            <tr key={`${file} ${line} ${cause}`}>
+              <td className="mono" title={file}>
+                {fileName(file)}
+              </td>
+              <td className="num">{line}</td>
+              <td>{cause}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Dialog>
+  );
+}

@@ -1,0 +1,61 @@
+import { Copy, Download, Ellipsis, PanelRight, Trash2 } from "lucide-react";
+import { useState } from "react";
+import type { RunRow } from "../bindings/RunRow";
+import { runs } from "../bridge/library";
+import { Button, Dialog, Menu } from "../components";
+import { plural } from "../format";
+import { useFrameCommands } from "../state/commands";
+import { copy, notify } from "../state/notices";
+import { go, select } from "../state/view";
+
+export function RunMenu({ run }: { run: RunRow }) {
+  const { run_id } = run;
+  const [isAsking, setAsking] = useState(false);
+
+  async function exportRun() {
+    const path = await runs.act<string | null>({ op: "export", run_id });
+    if (path) notify(`Exported to ${path}`);
+  }
+
+  async function forget() {
+    setAsking(false);
+    if ((await runs.act({ op: "forget", run_id })) === undefined) return;
+    notify(`Forgot ${run_id}`);
+    go({ run: null }, { replace: true });
+  }
+
+  const entries = [
+    { label: "Show the run’s details", icon: PanelRight, run: () => select({ run: true }) },
+    { label: "Copy the run’s id", icon: Copy, run: () => copy(run_id) },
+    { label: "Export the run…", icon: Download, run: exportRun },
+    { label: "Forget the run…", icon: Trash2, startsGroup: true, run: () => setAsking(true) },
+  ];
+  useFrameCommands(entries.map(({ label, run }) => ({ title: label, run })));
+
+  const actions = (
+    <>
+      <Button autoFocus onClick={() => setAsking(false)}>
+        Keep it
+      </Button>
+      <Button variant="danger" onClick={forget}>
+        Forget for good
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <Menu entries={entries}>
+        <Button variant="quiet" icon={Ellipsis} label="More for this run" />
+      </Menu>
+      {isAsking && (
+        <Dialog title="Forget this run?" actions={actions} onClose={() => setAsking(false)}>
+          <p className="forget-warning">
+            <b>{run.name ?? run_id}</b> {run.name && `(${run_id})`} is deleted from the library, with its{" "}
+            {plural(run.events, "event")}, its notes and its copies of artifacts. This cannot be undone. Your own log
+            files are not touched.
+          </p>
+        </Dialog>
+      )}
+    </>
+  );
+}

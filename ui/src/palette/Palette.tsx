@@ -1,0 +1,142 @@
+import "./palette.css";
+import { Command as CommandIcon, Search } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
+import type { Lookup } from "../bindings/Lookup";
+import { library, useTimes } from "../bridge/library";
+import { Button, Dialog, KindIcon, StatusIcon } from "../components";
+import { formatDuration } from "../format";
+import { openRun, search } from "../runs/list";
+import { currentCommands, keyLabel, useFrameCommands } from "../state/commands";
+import { go, useView } from "../state/view";
+
+const KEY = "Mod+k";
+
+interface Entry {
+  id: string;
+  icon: ReactNode;
+  title: string;
+  aside: ReactNode;
+  run: () => void;
+}
+
+export function Palette() {
+  const [isOpen, setOpen] = useState(false);
+  useFrameCommands([{ title: "List every command", keys: [KEY], group: "Anywhere", run: () => setOpen(true) }]);
+  return (
+    <>
+      <Button aria-label={`Commands ${keyLabel(KEY)}`} onClick={() => setOpen(true)}>
+        <span className="wide-only">Commands</span> <kbd>{keyLabel(KEY)}</kbd>
+      </Button>
+      {isOpen && <PaletteDialog onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function useEntries(typed: string): Entry[] {
+  const run_id = useView((state) => state.run);
+  const times = useTimes();
+  const [commands] = useState(() => currentCommands().filter(({ disabled, keys }) => !disabled && keys?.[0] !== KEY));
+  const { data: found } = library.useAnswer<Lookup>(typed ? { op: "lookup", run_id, typed } : null, { keep: true });
+  const words = typed.toLowerCase().split(/\s+/);
+  const entries: Entry[] = [
+    ...commands
+      .filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)))
+      .map(({ title, keys, run }, index) => ({
+        id: `command-${index}`,
+        icon: <CommandIcon className="muted" />,
+        title,
+        aside: keys?.[0] && <kbd>{keyLabel(keys[0])}</kbd>,
+        run,
+      })),
+    ...(found?.calls ?? []).map(({ call, kind, name, status, duration_ms }) => ({
+      id: `call-${call}`,
+      icon: <KindIcon kind={kind} />,
+      title: name,
+      aside: `${kind} call · ${status} · ${formatDuration(duration_ms)}`,
+      run: () => go({ view: "timeline", selection: { call }, params: { category: null } }),
+    })),
+    ...(found?.runs ?? []).map((row, index) => ({
+      id: `run-${index}`,
+      icon: <StatusIcon status={row.status} />,
+      title: row.name,
+      aside: `run ${row.run_id} · ${times.day(row.started_at)}`,
+      run: () => openRun(row.run_id),
+    })),
+  ];
+  if (found?.is_filter)
+    entries.push({
+      id: "search-for",
+      icon: <Search className="muted" />,
+      title: `Search for ${typed}`,
+      aside: null,
+      run: () => search(typed),
+    });
+  return entries;
+}
+
+function PaletteDialog({ onClose }: { onClose: () => void }) {
+  const [typed, setTyped] = useState("");
+  const [wanted, setWanted] = useState(0);
+  const entries = useEntries(typed.trim());
+  const chosen = entries[Math.min(wanted, entries.length - 1)];
+
+  function choose(entry: Entry) {
+    onClose();
+    // After the dialog has given the focus back, so that a command can move it on.
+    requestAnimationFrame(() => requestAnimationFrame(entry.run));
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!chosen || (!step && event.key !== "Enter")) return;
+    event.preventDefault();
+    if (!step) return choose(chosen);
+    const next = (entries.indexOf(chosen) + step + entries.length) % entries.length;
+    setWanted(next);
+    document.getElementById(entries[next]?.id ?? "")?.scrollIntoView({ block: "nearest" });
+  }
+
+  return (
+    <Dialog bare title="Commands" width={560} onClose={onClose}>
+      <div className="palette-input row">
+        <Search className="muted" />
+        {/* biome-ignore lint/a11y/noAutofocus: the dialog opens to take this text */}
+        <input
+          autoFocus
+          role="combobox"
+          aria-label="Find a command, run or call"
+          aria-expanded
+          aria-controls="palette"
+          aria-activedescendant={chosen?.id}
+          placeholder="Find a command, a run or a call"
+          spellCheck={false}
+          value={typed}
+          onChange={({ target }) => {
+            setTyped(target.value);
+            setWanted(0);
+          }}
+          onKeyDown={onKeyDown}
+        />
+      </div>
+      <div id="palette" role="listbox" aria-label="Results" hidden={!chosen}>
+        {entries.map((entry) => (
+          <div
+            key={entry.id}
+            id={entry.id}
+            className="option"
+            role="option"
+            tabIndex={-1}
+            aria-selected={entry === chosen}
+            onClick={() => choose(entry)}
+            onKeyDown={onKeyDown}
+          >
+            {entry.icon}
+            <span className="clip">{entry.title}</span>
+            <span className="palette-aside push muted small clip">{entry.aside}</span>
+          </div>
+        ))}
+      </div>
+      {!chosen && <p className="palette-none muted">Nothing has that name.</p>}
+    </Dialog>
+  );
+}
