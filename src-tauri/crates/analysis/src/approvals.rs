@@ -11,7 +11,7 @@ use rastro_model::{
 use crate::artifacts::{normal_ref, same_artifact};
 use crate::effects::took_place;
 use crate::tools::ToolCall;
-use crate::wording::{brief, short_ref};
+use crate::wording::{artifact_name, brief, short_ref};
 
 pub(crate) fn scope_field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, str>> {
     event.field("scope").and_then(|scope| scope.get(key)).or_else(|| event.field(key)).and_then(stated)
@@ -40,14 +40,21 @@ pub(crate) fn gated_call(run: &Run, approval: CallIx) -> Option<CallIx> {
 }
 
 /// The first use that does not fit, with what was approved and what it used instead.
-pub(crate) fn misfit(approval: &Approval) -> Option<(&ApprovalUse, String, String)> {
+pub(crate) fn misfit<'a>(run: &Run, approval: &'a Approval) -> Option<(&'a ApprovalUse, String, String)> {
     let used = approval.uses.iter().find(|used| !used.fits)?;
-    match approval.row.artifact_ref.as_ref().zip(used.artifact_ref.as_ref()) {
-        Some((approved, instead)) if !same_artifact(approved, instead) => {
-            Some((used, short_ref(approved), short_ref(instead)))
-        }
-        _ => Some((used, brief(approval.row.destination.as_ref()?), brief(used.destination.as_ref()?))),
-    }
+    let refs = approval.row.artifact_ref.as_deref().zip(used.artifact_ref.as_deref());
+    let Some((approved, instead)) = refs.filter(|(approved, instead)| !same_artifact(approved, instead)) else {
+        let approved = format!("the destination {}", brief(approval.row.destination.as_ref()?));
+        return Some((used, approved, brief(used.destination.as_ref()?)));
+    };
+    // Of a run with very many artifacts, only those near the call are looked up for their names.
+    let made = run.artifacts.partition_point(|artifact| artifact.event <= run.call(used.call).begins());
+    let recent = &run.artifacts[made.saturating_sub(100)..made];
+    let name = |named: &str| recent.iter().find(|artifact| artifact.row.artifact_ref == named).map(artifact_name);
+    Some(match name(approved).zip(name(instead)) {
+        Some((approved, instead)) if approved != instead => (used, approved, instead),
+        _ => (used, short_ref(approved), short_ref(instead)),
+    })
 }
 
 pub(crate) fn derive(run: &Run, tools: &[ToolCall]) -> Vec<Approval> {

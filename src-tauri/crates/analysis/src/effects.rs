@@ -21,6 +21,7 @@ pub(crate) fn derive(run: &mut Run, tools: &[ToolCall]) {
                 call.ended_at = denied_at.max(call.started_at);
             }
         }
+        run.calls[tool.call as usize].went_wrong = tool.went_wrong(run);
         run.calls[tool.call as usize].effect = stated.or_else(|| implied_effect(run, tool));
     }
 }

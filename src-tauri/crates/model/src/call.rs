@@ -73,6 +73,8 @@ pub struct Call {
     pub parent: Option<CallIx>,
     pub depth: u32,
     pub effect: Option<Effect>,
+    /// It failed, or is a tool call whose output reports an error. A search that merely found nothing did not.
+    pub went_wrong: bool,
     pub spend: Spend,
     /// Its share of `spend`, without the calls beneath it.
     pub own_cost_usd: Option<f64>,

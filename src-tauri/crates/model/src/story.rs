@@ -30,7 +30,7 @@ pub struct Explanation {
     pub resumable: Vec<String>,
     pub stopped_by: Option<String>,
     pub slowest_call: Option<String>,
-    /// The earliest call that failed, or that an error or a warning is about.
+    /// The earliest call that went wrong, or that an error or a warning is about.
     pub first_wrong_call: Option<String>,
 }
 

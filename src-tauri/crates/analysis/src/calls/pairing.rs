@@ -138,6 +138,7 @@ impl<'a> Pairing<'a> {
             parent: None,
             depth: 0,
             effect: None,
+            went_wrong: false,
             spend: Spend::default(),
             own_cost_usd: None,
         });
@@ -160,6 +161,7 @@ impl<'a> Pairing<'a> {
             call.started_at = implied_start(event).unwrap_or(event.at);
         }
         (call.end, call.ended_at, call.status) = (Some(index), event.at, status(event, phase));
+        call.went_wrong = call.status == CallStatus::Failed;
     }
 
     fn finish(mut self) -> (Vec<Call>, Vec<Option<CallIx>>, Ids<'a>) {

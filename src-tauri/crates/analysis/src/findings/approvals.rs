@@ -43,7 +43,7 @@ fn each(run: &Run, verdict: Verdict, draft: fn(&Run, &Approval) -> Option<Draft>
 }
 
 fn mismatch(run: &Run, approval: &Approval) -> Option<Draft> {
-    let (used, approved, instead) = misfit(approval)?;
+    let (used, approved, instead) = misfit(run, approval)?;
     let name = call_name(run, used.call);
     let message =
         format!("The approval was for {approved}, but {name} used {instead}: withdraw that, or have it approved.");

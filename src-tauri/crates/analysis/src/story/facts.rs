@@ -8,11 +8,13 @@ use rastro_model::{
     RunStatus, Severity, Validation,
 };
 
+use crate::wording::brief;
 use crate::{approvals, summary};
 
 pub fn explain(run: &Run) -> Explanation {
     let id = |call: CallIx| run.call(call).call_id.to_string();
     let mut seen = HashSet::default();
+    let failed = steps(run).filter(|(_, call)| call.status == CallStatus::Failed).map(|(index, _)| index);
     let left = |call: &Call| {
         let effect = call.effect.filter(|effect| matches!(effect, Effect::Partial | Effect::Unknown))?;
         Some(LeftEffect { call_id: call.call_id.to_string(), effect })
@@ -23,13 +25,13 @@ pub fn explain(run: &Run) -> Explanation {
         run_id: run.row.run_id.clone(),
         status: run.row.status,
         story: super::story(run).into_iter().map(|phrase| phrase.text).collect(),
-        failed_calls: failed_calls(run).filter(|&call| seen.insert(&run.call(call).call_id)).map(id).collect(),
+        failed_calls: failed.filter(|&call| seen.insert(&run.call(call).call_id)).map(id).collect(),
         effects: run.calls.iter().filter_map(left).collect(),
         waited_ms: run.row.time_ms.map(|time| time.approval + time.auth),
         resumable: resumable(run).map(|artifact| artifact.row.artifact_ref.clone()).collect(),
         stopped_by: stopped_by(run).map(|stopper| stopper.name),
         slowest_call: slowest_call(run).map(|(call, _)| id(call)),
-        first_wrong_call: failed_calls(run).chain(faulted).min().map(id),
+        first_wrong_call: wrong_calls(run).chain(faulted).min().map(id),
     }
 }
 
@@ -39,8 +41,8 @@ fn steps(run: &Run) -> impl DoubleEndedIterator<Item = (CallIx, &Call)> {
         .filter(|(_, call)| matches!(call.kind, CallKind::Tool | CallKind::Model))
 }
 
-pub(super) fn failed_calls(run: &Run) -> impl DoubleEndedIterator<Item = CallIx> {
-    steps(run).filter(|(_, call)| call.status == CallStatus::Failed).map(|(index, _)| index)
+pub(super) fn wrong_calls(run: &Run) -> impl DoubleEndedIterator<Item = CallIx> {
+    steps(run).filter(|(_, call)| call.went_wrong).map(|(index, _)| index)
 }
 
 /// The tool or model call that worked longest, and for how long. A person's pause inside it is not its latency.
@@ -69,9 +71,15 @@ pub(super) fn resumable(run: &Run) -> impl DoubleEndedIterator<Item = &Artifact>
 
 pub(super) struct Stopper {
     pub name: String,
-    pub is_role: bool,
+    is_role: bool,
     /// The approval that they denied or the sign-in that they cancelled, unless they ended the run itself.
     pub call: Option<CallIx>,
+}
+
+impl Stopper {
+    pub fn spoken(&self) -> String {
+        format!("{}{}", if self.is_role { "the " } else { "" }, brief(&self.name))
+    }
 }
 
 pub(super) fn stopped_by(run: &Run) -> Option<Stopper> {

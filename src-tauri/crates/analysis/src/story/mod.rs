@@ -51,12 +51,12 @@ fn troubles(run: &Run, room: usize) -> Vec<Sentence> {
     grave[..errors].iter().for_each(|finding| told.finding(finding));
     if run.row.status == RunStatus::Failed {
         let failed_node = || run.calls_of_kind(CallKind::Node).rfind(|(_, call)| call.status == CallStatus::Failed);
-        let last_failure = facts::failed_calls(run).next_back().or_else(|| Some(failed_node()?.0));
+        let last_failure = facts::wrong_calls(run).next_back().or_else(|| Some(failed_node()?.0));
         last_failure.into_iter().for_each(|call| told.failure(call));
     }
     grave[errors..].iter().for_each(|finding| told.finding(finding));
     if told.sentences.is_empty() {
-        facts::failed_calls(run).take(1).for_each(|call| told.failure(call));
+        facts::wrong_calls(run).take(1).for_each(|call| told.failure(call));
         slight.iter().for_each(|finding| told.finding(finding));
         told.sentences.truncate(1);
     }
@@ -136,10 +136,12 @@ fn ending(run: &Run) -> Option<Sentence> {
             None => Sentence::opening("The log ends without saying how the run finished"),
         },
         (RunStatus::Cancelled, Some(stopper)) => {
-            let name = format!("{}{}", if stopper.is_role { "the " } else { "" }, brief(&stopper.name));
-            Sentence::opening("The run was stopped by ").link(name, stopper.call)
+            Sentence::opening("The run was stopped by ").link(stopper.spoken(), stopper.call)
         }
         (RunStatus::Cancelled, None) => Sentence::opening("The run was cancelled"),
+        (RunStatus::Failed, Some(stopper)) if stopper.call.is_none() => {
+            Sentence::opening(&format!("The run failed and was stopped by {}", stopper.spoken()))
+        }
         (RunStatus::Failed, _) => Sentence::opening("The run failed"),
     };
     let finished = summary::finish(&run.events).map(|event| run.event(event));

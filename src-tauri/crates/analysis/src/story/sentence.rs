@@ -4,6 +4,8 @@ use rastro_model::{CallIx, Phrase, Run};
 
 use crate::wording::call_name;
 
+const THE_RUN: &str = "The run ";
+
 #[derive(Default)]
 pub(super) struct Sentence(Vec<Phrase>);
 
@@ -35,9 +37,16 @@ impl Sentence {
         self
     }
 
+    /// Of two sentences in a row about the run, the second says "It".
     pub fn join(sentences: Vec<Self>) -> Vec<Phrase> {
         let mut whole = Self::default();
-        for sentence in sentences {
+        let mut subject_is_run = false;
+        for mut sentence in sentences {
+            let opening = &mut sentence.0[0].text;
+            let follows_run = std::mem::replace(&mut subject_is_run, opening.starts_with(THE_RUN));
+            if follows_run && subject_is_run {
+                opening.replace_range(..THE_RUN.len(), "It ");
+            }
             if !whole.0.is_empty() {
                 whole = whole.text(" ");
             }

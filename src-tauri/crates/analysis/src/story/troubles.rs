@@ -1,10 +1,10 @@
 //! One sentence for what went wrong.
 
-use rastro_model::{CallIx, CallStatus, Effect, Finding, Run};
+use rastro_model::{CallIx, CallKind, CallStatus, Effect, Finding, Run, Severity};
 
 use super::sentence::Sentence;
 use crate::approvals::misfit;
-use crate::wording::{approver, artifact_name, brief, dollars, how_it_ended, listed, spoken};
+use crate::wording::{approver, artifact_name, brief, call_name, dollars, how_it_ended, listed, spoken};
 
 /// Whether [`failure`] tells it, as part of what became of its call.
 pub(super) fn is_about_failure(finding: &Finding) -> bool {
@@ -36,17 +36,44 @@ pub(super) fn failure(run: &Run, index: CallIx) -> (Sentence, Option<CallIx>) {
             again.call,
         );
     }
-    if named("ignored-error").any(|finding| finding.call == Some(index)) {
-        return (sentence.text("; the run reported success all the same"), None);
+    if let Some(ignored) = named("ignored-error").find(|finding| finding.call == Some(index)) {
+        let is_slight = ignored.severity == Severity::Info;
+        return (
+            sentence.text(if is_slight {
+                "; the agent went on with other tools"
+            } else {
+                ", and nothing made up for it"
+            }),
+            None,
+        );
     }
-    let retry = (0..).zip(&run.calls).skip(index as usize + 1).find(|(_, later)| {
-        (later.kind, &later.call_id, &later.name, later.status)
-            == (call.kind, &call.call_id, &call.name, CallStatus::Succeeded)
+    let name = call_name(run, index);
+    let retry = (0..).zip(&run.calls).skip(index as usize + 1).find(|&(retry, later)| {
+        (later.kind, &later.name, later.status) == (call.kind, &call.name, CallStatus::Succeeded)
+            && !later.went_wrong
+            && call_name(run, retry) == name
     });
     match retry {
-        Some((retry, _)) => (sentence.text("; ").link("a retry", Some(retry)).text(" succeeded"), Some(retry)),
+        Some((retry, later)) => {
+            let words = if later.call_id == call.call_id { "a retry" } else { "a later call of it" };
+            (sentence.text("; ").link(words, Some(retry)).text(" succeeded"), Some(retry))
+        }
         None => (sentence, None),
     }
+}
+
+/// What became of the one branch that a join lacked, as the opening of a sentence.
+fn lost_branch(run: &Run, node: &str, join: CallIx) -> Option<Sentence> {
+    let (index, visit) =
+        run.calls_of_kind(CallKind::Node).rfind(|&(index, visit)| index < join && visit.label() == node)?;
+    let fate = match visit.status {
+        _ if visit.ends() > run.call(join).begins() => "was still running".into(),
+        CallStatus::Succeeded => {
+            run.event(visit.end?).output.filter(|output| output.is_empty).map(|_| "came back empty".into())?
+        }
+        _ => how_it_ended(run, index),
+    };
+    Some(Sentence::about(run, index).text(format!(" {fate}, and ")))
 }
 
 /// Nothing for a finding that the waits tell, or that is not about what the run did.
@@ -74,7 +101,7 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
         "weakened-test" => call()?.text(format!(" weakened the tests in {}", said("path"))),
         "truncated-output" => Sentence::opening("The output of ").call(run, finding.call?).text(" was cut"),
         "approval-mismatch" => {
-            let (used, approved, instead) = misfit(approval()?)?;
+            let (used, approved, instead) = misfit(run, approval()?)?;
             let who = approver(approval()?).unwrap_or_else(|| "a person".into());
             let sentence = Sentence::opening(&who).text(" ").link(format!("approved {approved}"), finding.call);
             sentence.text(", but ").call(run, used.call).text(format!(" used {instead}"))
@@ -84,12 +111,15 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
             Sentence::about(run, used.call).text(" went ahead ").link("without its approval", finding.call)
         }
         "artifact-unvalidated" => artifact()?.text(" was relied on, but never validated"),
-        "artifact-invalid" => artifact()?.text(" is not valid"),
+        "artifact-invalid" => artifact()?.text(" is not fit for use"),
         "artifact-changed" => artifact()?.text(" has been overwritten since"),
         "incomplete-join" => {
-            let missing = Some(said("missing")).filter(|names| !names.is_empty());
-            let without = missing.map(|names| format!(", without {names}")).unwrap_or_default();
-            node("").text(format!(" went on with {} of its {} branches{without}", said("received"), said("expected")))
+            let went_on = format!(" went on with {} of its {} branches", said("received"), said("expected"));
+            match finding.call.and_then(|join| lost_branch(run, &said("missing"), join)) {
+                Some(opening) => opening.link(said("node"), finding.call).text(went_on),
+                None if said("missing").is_empty() => node("").text(went_on),
+                None => node("").text(format!("{went_on}, without {}", said("missing"))),
+            }
         }
         "loop-at-cap" => node("The loop through ").text(format!(" used all of its {} laps", said("max_laps"))),
         "runaway-loop" => node("The loop through ").text(format!(" ran away, for {} laps", said("laps"))),

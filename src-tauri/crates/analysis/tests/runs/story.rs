@@ -49,6 +49,14 @@ fn a_pause_inside_a_call_does_not_make_it_the_slowest() {
     assert_eq!((explained.slowest_call.as_deref(), explained.stopped_by.as_deref()), (Some("m"), Some("editor")));
     assert_eq!(
         explained.story,
-        "The run waited 1 minute for the editor, who denied the request. The run was stopped by the editor."
+        "The run waited 1 minute for the editor, who denied the request. It was stopped by the editor."
     );
+}
+
+#[test]
+fn a_search_that_found_nothing_is_no_trouble() {
+    let no_match = json!({"error_class": "exit", "output": {"exit_code": 1}});
+    let explained = explain(&trace().tool("shell", json!({"cmd": "rg todo"}), no_match).finished("succeeded").run());
+    assert_eq!(explained.story, "The run succeeded in 3 seconds, with 1 tool call.");
+    assert_eq!((explained.failed_calls, explained.first_wrong_call), (vec!["c1".to_owned()], None));
 }
