@@ -55,7 +55,6 @@ export async function withWindow({ args = [], size = [1440, 900], env = {}, prep
       RASTRO_PICKED: join(home, "picked"),
       NO_AT_BRIDGE: "1",
       DBUS_SESSION_BUS_ADDRESS: "disabled:",
-      WEBKIT_DISABLE_COMPOSITING_MODE: "1",
       ...env,
     });
     app = new App(driver, home, size);
