@@ -1,0 +1,81 @@
+import type { FindingCard } from "../bindings/FindingCard";
+import { SEVERITIES } from "../components";
+import { Evidence } from "../detail/Evidence";
+import { plural } from "../format";
+import { useCommands } from "../state/commands";
+import { notify } from "../state/notices";
+import { type Selection, select } from "../state/view";
+import { checks } from "./checks";
+
+/** The findings that concern the selection, at the top of the detail panel. */
+export function FindingCards({ runId, selection }: { runId: string; selection: Selection }) {
+  const { finding = null, call = null, event = null, artifact = null } = selection;
+  const request = { op: "cards", run_id: runId, subject: { finding, call, event, artifact } } as const;
+  const cards = checks.useAnswer<FindingCard[]>(request, { keep: true }).data ?? [];
+  const open = cards.find((card) => card.index === finding);
+
+  const followed = open ?? cards[0];
+  function showNextEvidence() {
+    const next = followed?.evidence.find((other) => event === null || other > event) ?? followed?.evidence[0];
+    select({ ...selection, finding: followed?.index, event: next });
+  }
+  useCommands([
+    {
+      title: "Next evidence of the finding",
+      keys: ["v"],
+      group: "Findings",
+      disabled: !followed,
+      run: showNextEvidence,
+    },
+  ]);
+
+  async function dismiss(card: FindingCard, name: string) {
+    if ((await checks.act({ op: "dismiss", run_id: runId, finding: name, dismissed: true })) === undefined) return;
+    select({ ...selection, finding: undefined }, { replace: true });
+    notify(`“${card.title}” is dismissed for this run. The menu in its header restores it.`);
+  }
+
+  if (cards.length === 0) return null;
+  return (
+    <div className="finding-cards stack">
+      {cards.map((card) => {
+        const { icon: Icon, tone } = SEVERITIES[card.severity];
+        const { name } = card;
+        return (
+          <article key={card.index} className="finding" data-tone={tone} aria-label={card.title}>
+            <div className="finding-head row">
+              <Icon />
+              <b>{card.title}</b>
+              <span className="push small num">
+                {card.severity} · {card.certainty}
+              </span>
+            </div>
+            <p>{card.message}</p>
+            <div className="finding-foot row small">
+              <button
+                type="button"
+                aria-expanded={card === open}
+                onClick={() =>
+                  select({ ...selection, finding: card === open ? undefined : card.index }, { replace: true })
+                }
+              >
+                Evidence: {plural(card.evidence.length, "event")}
+              </button>
+              {card === followed && <kbd title="Press v for each in turn">v</kbd>}
+              {name !== null && (
+                <button type="button" className="push" onClick={() => dismiss(card, name)}>
+                  Dismiss
+                </button>
+              )}
+            </div>
+            {card === open && (
+              <div className="finding-evidence">
+                <Evidence runId={runId} events={card.evidence} />
+              </div>
+            )}
+          </article>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,112 @@
+import { FlaskConical, ListChecks, RotateCcw, X } from "lucide-react";
+import type { FindingGroup } from "../bindings/FindingGroup";
+import type { FindingPlace } from "../bindings/FindingPlace";
+import type { RunFindings } from "../bindings/RunFindings";
+import { Button, Chip, Menu, type MenuEntry, SEVERITIES } from "../components";
+import { formatCount, plural, sentenceCase } from "../format";
+import { useCommands } from "../state/commands";
+import { notify, notifyError } from "../state/notices";
+import { go, viewState } from "../state/view";
+import { checks } from "./checks";
+import { saveAsTest } from "./saveAsTest";
+
+/** With more kinds than this, the rest are in the menu. */
+const MOST_CHIPS = 3;
+
+let stepping = Promise.resolve();
+
+/** Goes to the next finding, or the next of one group. Steps queue, so that each starts where the last one ended. */
+function step(run_id: string, group: FindingGroup | null, backwards = false) {
+  const take = async () => {
+    const from = viewState().selection.finding ?? null;
+    const place = await checks.ask<FindingPlace | null>({
+      op: "step",
+      run_id,
+      from,
+      title: group?.title ?? null,
+      backwards,
+    });
+    if (!place) return notify("This run has no findings");
+    const { run, view } = viewState();
+    const { finding, call, event } = place;
+    const selection = call === null ? { finding, event } : { finding, call };
+    // Other views hold the detail panel with content of their own.
+    if (run === run_id) go({ view: view === "events" ? view : "timeline", selection, params: { category: null } });
+  };
+  stepping = stepping.then(take).catch(notifyError);
+}
+
+function actions(run_id: string, found?: RunFindings): MenuEntry[] {
+  const restore = (finding: string) => ({
+    label: `Restore “${sentenceCase(finding)}”`,
+    icon: RotateCcw,
+    run: () => checks.act({ op: "dismiss", run_id, finding, dismissed: false }),
+  });
+  async function loadRules() {
+    const warnings = await checks.act<string[]>({ op: "load_rules" });
+    for (const warning of warnings ?? []) notifyError(warning);
+  }
+  const unload = { label: "Unload the rules", icon: X, run: () => checks.act({ op: "unload_rules" }) };
+  return [
+    ...(found?.dismissed.map(restore) ?? []),
+    { label: "Load rules…", icon: ListChecks, hint: found?.rules?.file, run: loadRules },
+    ...(found?.rules ? [unload] : []),
+    { label: "Save as test…", icon: FlaskConical, run: () => saveAsTest(run_id) },
+  ];
+}
+
+/** The findings of a run, in its header. It is shown in every view of a run, and holds the keys `e` and `E`. */
+export function FindingChips({ runId }: { runId: string }) {
+  const found = checks.useAnswer<RunFindings>({ op: "findings", run_id: runId }).data;
+  const groups = found?.groups ?? [];
+  const entries = actions(runId, found);
+  useCommands([
+    { title: "Next finding", keys: ["e"], group: "Findings", run: () => step(runId, null) },
+    { title: "Previous finding", keys: ["E"], group: "Findings", run: () => step(runId, null, true) },
+    ...entries.map(({ label, run }) => ({ title: label, group: "Findings", run })),
+  ]);
+
+  const hidden = groups.slice(MOST_CHIPS).map((group) => ({
+    label: group.title,
+    icon: SEVERITIES[group.severity].icon,
+    hint: plural(group.count, group.severity === "info" ? "note" : group.severity),
+    run: () => step(runId, group),
+  }));
+  const rules = found?.rules;
+  return (
+    <div className="findings-chips row">
+      {groups.slice(0, MOST_CHIPS).map((group) => (
+        <Chip
+          key={group.title}
+          {...SEVERITIES[group.severity]}
+          title={`${group.title}: show the evidence`}
+          onClick={() => step(runId, group)}
+        >
+          <span className="clip">{group.title}</span>
+          {group.count > 1 && <span className="num">×{formatCount(group.count)}</span>}
+        </Chip>
+      ))}
+      {rules && (
+        <Chip
+          tone={rules.passed === rules.applied && rules.applied > 0 ? "ok" : "neutral"}
+          icon={ListChecks}
+          title={rules.file}
+        >
+          {rules.applied ? `${rules.passed} of ${plural(rules.applied, "rule")} passed` : "No rule applies"}
+        </Chip>
+      )}
+      <Menu
+        entries={[
+          ...hidden,
+          ...entries.map((entry, index) => ({ ...entry, startsGroup: index === 0 && hidden.length > 0 })),
+        ]}
+      >
+        {hidden.length > 0 ? (
+          <Button small label={`${hidden.length} more findings, rules and tests`}>{`${hidden.length} more`}</Button>
+        ) : (
+          <Button small variant="quiet" icon={ListChecks} label="Findings, rules and tests" />
+        )}
+      </Menu>
+    </div>
+  );
+}

@@ -1,0 +1,4 @@
+import type { ChecksRequest } from "../bindings/ChecksRequest";
+import { area } from "../bridge/area";
+
+export const checks = area<ChecksRequest>("checks");

@@ -1,0 +1,84 @@
+import { type FormEvent, useState } from "react";
+import type { Settings } from "../bindings/Settings";
+import type { SettingsGuide } from "../bindings/SettingsGuide";
+import { asEngineError, refresh } from "../bridge/area";
+import { Button, Dialog, Segmented } from "../components";
+import { checks } from "../findings/checks";
+import { notify } from "../state/notices";
+import { changeOf, type Draft, draftOf, priceDraft } from "./draft";
+import { PricesPage } from "./PricesPage";
+import { FindingsPage, MaskingPage, RetentionPage, ToolsPage } from "./pages";
+
+export const PAGES = [
+  { value: "findings", label: "Findings" },
+  { value: "tools", label: "Tools" },
+  { value: "prices", label: "Prices" },
+  { value: "masking", label: "Masking" },
+  { value: "retention", label: "Retention" },
+] as const;
+
+export interface Opening {
+  page: (typeof PAGES)[number]["value"];
+  /** A model to start a row of prices for. */
+  model?: string;
+}
+
+function firstDraft(settings: Settings, model?: string): Draft {
+  const draft = draftOf(settings);
+  if (model && !draft.prices.some((row) => row.model === model)) draft.prices.push(priceDraft(model));
+  return draft;
+}
+
+export function SettingsDialog(props: { settings: Settings; opening: Opening; onClose: () => void }) {
+  const { settings, opening, onClose } = props;
+  const guide = checks.useAnswer<SettingsGuide>({ op: "settings_guide" }).data;
+  const [page, setPage] = useState(opening.page);
+  const [draft, setDraft] = useState(() => firstDraft(settings, opening.model));
+  const [problem, setProblem] = useState("");
+  const [isSaving, setSaving] = useState(false);
+
+  function change(part: Partial<Draft>) {
+    setDraft((before) => ({ ...before, ...part }));
+    setProblem("");
+  }
+
+  async function save(event: FormEvent) {
+    event.preventDefault();
+    setSaving(true);
+    try {
+      await checks.ask({ op: "change_settings", change: changeOf(draft) });
+      notify("Settings saved");
+      onClose();
+    } catch (error) {
+      setProblem(asEngineError(error).message);
+    }
+    setSaving(false);
+    void refresh();
+  }
+
+  const actions = (
+    <>
+      <p role="alert" className="settings-problem text-error">
+        {problem}
+      </p>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" form="settings" variant="primary" disabled={isSaving}>
+        {isSaving ? "Saving…" : "Save"}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Settings" width={720} onClose={onClose} actions={actions}>
+      <form id="settings" className="settings" onSubmit={save}>
+        <Segmented label="Kind of settings" value={page} options={PAGES} onChange={setPage} />
+        <div className="settings-page stack" key={page}>
+          {page === "findings" && <FindingsPage draft={draft} change={change} kinds={guide?.findings ?? []} />}
+          {page === "tools" && <ToolsPage draft={draft} change={change} />}
+          {page === "prices" && <PricesPage draft={draft} change={change} guide={guide} model={opening.model} />}
+          {page === "masking" && <MaskingPage draft={draft} change={change} />}
+          {page === "retention" && <RetentionPage draft={draft} change={change} />}
+        </div>
+      </form>
+    </Dialog>
+  );
+}
