@@ -48,6 +48,8 @@ enum Command {
     Graph(commands::graph::Command),
     #[command(flatten)]
     Review(review::Command),
+    #[command(flatten)]
+    Listen(commands::listen::Command),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  rastro completions bash > ~/.local/share/bash-completion/completions/rastro")]
     Completions { shell: clap_complete::Shell },
@@ -62,6 +64,7 @@ impl Command {
             Self::Library(command) => command.run(),
             Self::Graph(command) => command.run(),
             Self::Review(command) => command.run(),
+            Self::Listen(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "rastro", &mut script);

@@ -21,6 +21,7 @@ use rastro_model::Event;
 
 pub use mask::Masker;
 pub use reader::Reader;
+pub use spans::request::{spans_in_json, spans_in_protobuf};
 
 /// The engine's number for one file, or for the spans received over HTTP.
 pub type SourceId = i64;

@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod graph;
 pub mod library;
+pub mod listen;
 pub mod listing;
 pub mod review;
 pub mod window;

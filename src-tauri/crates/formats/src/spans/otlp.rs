@@ -40,6 +40,14 @@ fn resources<'a>(frame: &Frame<'a>) -> Option<Json<'a>> {
     RESOURCES.iter().find_map(|key| frame.get(key)).or_else(|| first_of(frame.get("trace")?, RESOURCES))
 }
 
+/// Nothing if it is no request.
+pub fn span_count(request: Json<'_>) -> Option<usize> {
+    let is_empty = request.is_object() && request.entries().next().is_none();
+    let resources = first_of(request, RESOURCES).filter(|list| list.is_array()).or(is_empty.then_some(Json::NULL))?;
+    let scopes = resources.items().filter_map(|resource| first_of(resource, SCOPES)).flat_map(Json::items);
+    Some(scopes.map(|scope| items_of(scope, "spans").count()).sum())
+}
+
 fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
     let Some(resources) = resources(frame) else {
         // A collector may write all its signals to one file.

@@ -1,6 +1,5 @@
 //! Holds spans until their trace can be told, and tells again what later spans change.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
@@ -61,7 +60,10 @@ impl Traces {
         self.arrivals += 1;
         self.changed.insert(span.trace_id.clone());
         trace.last_arrival = self.arrivals;
-        trace.thread = trace.thread.take().or_else(|| span.thread.clone());
+        // A sub-agent may have a thread of its own.
+        if span.thread.is_some() && (trace.thread.is_none() || span.parent_id.is_none()) {
+            trace.thread.clone_from(&span.thread);
+        }
         let before = trace.weight;
         trace.weight += span.weight();
         if span.id.is_empty() {
@@ -99,10 +101,12 @@ impl Traces {
         let is_due = |id: &String, trace: &Trace| {
             ids.contains(id) || trace.thread.as_ref().is_some_and(|thread| threads.contains(thread))
         };
-        let due = self.traces.iter_mut().filter(|(id, trace)| is_due(id, trace));
+        let mut due: Vec<_> = self.traces.iter_mut().filter(|(id, trace)| is_due(id, trace)).collect();
+        due.sort_by_key(|(id, trace)| (trace.start, *id));
+        let held: HashSet<_> = due.iter().map(|(id, _)| id.as_str()).collect();
         let reading = out.source;
-        for ((_, id), trace) in due.map(|(id, trace)| ((trace.start, id), trace)).collect::<BTreeMap<_, _>>() {
-            trace.give(id, out);
+        for (id, trace) in due {
+            trace.give(id, &|id| held.contains(id), out);
         }
         out.source = reading;
     }
@@ -131,17 +135,18 @@ fn is_news(span: &Span, known: &Span) -> bool {
 }
 
 impl Trace {
-    fn give(&mut self, id: &str, out: &mut Output<'_>) {
+    fn give(&mut self, id: &str, is_held: &dyn Fn(&str) -> bool, out: &mut Output<'_>) {
         if self.spans.is_empty() {
             return;
         }
         let tree = Tree::new(self.spans.values().collect());
         let source = tree.roots().next().unwrap_or(tree.spans[0]).source;
         out.source = source;
-        let run = run::of(&tree, self.name.as_deref(), out);
+        let run =
+            run::of(&tree, run::About { name: self.name.as_deref(), thread: self.thread.as_deref() }, is_held, out);
         // An earlier reader may have taken the trace for a run of its own.
-        let earlier_run = self.given.run_id.as_deref().unwrap_or(id);
-        if earlier_run != run.id && (self.given.run_id.is_some() || !run.is_partial) {
+        let earlier_run = self.given.run_id.as_deref().or(run.earlier_id.as_deref()).unwrap_or(id);
+        if earlier_run != run.id {
             let of_spans = tree.spans.iter().flat_map(|span| [start_id(&span.id), end_id(&span.id)]);
             let of_run = self.given.run_events.iter().chain(&run.events).map(|event| event.id.clone());
             for event_id in of_spans.chain(of_run).chain([run::started_id(id), run::finished_id(id)]) {

@@ -74,13 +74,47 @@ impl Library {
         outcome
     }
 
+    /// The events, whatever the order in which they were given.
+    pub fn sorted(&self) -> Vec<&str> {
+        let mut lines = self.lines();
+        lines.sort_unstable();
+        lines
+    }
+
+    /// One field of every event of a type, in order of time. An absent one is empty.
+    pub fn values(&self, event_type: &str, key: &str) -> Vec<String> {
+        let mut events: Vec<_> = self.events.iter().map(|event| (event.at, Json::trusted(&event.json))).collect();
+        events.sort_by_key(|(at, _)| *at);
+        events.retain(|(_, json)| json.text("type").unwrap() == event_type);
+        let text = |value: Json<'_>| value.as_text().unwrap_or(value.raw().into()).into_owned();
+        events.iter().map(|(_, json)| json.get(key).map(text).unwrap_or_default()).collect()
+    }
+
     pub fn lines(&self) -> Vec<&str> {
         self.events.iter().map(|event| event.json.as_str()).collect()
     }
 }
 
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/formats");
+
+pub fn fixture(name: &str) -> String {
+    std::fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
+}
+
+/// The name and the bytes of each.
+pub fn fixtures() -> Vec<(String, Vec<u8>)> {
+    let read = |file: std::fs::DirEntry| (file.file_name().into_string().unwrap(), std::fs::read(file.path()).unwrap());
+    let mut all: Vec<_> = std::fs::read_dir(FIXTURES).unwrap().flatten().map(read).collect();
+    all.sort();
+    all
+}
+
 pub fn reader() -> Reader {
-    Reader::new(Masker::new([7; 32], &Masking::default()).unwrap(), Links::new())
+    reader_with(Links::new())
+}
+
+pub fn reader_with(links: Links) -> Reader {
+    Reader::new(Masker::new([7; 32], &Masking::default()).unwrap(), links)
 }
 
 /// Why a file is no log. It must leave no warning.

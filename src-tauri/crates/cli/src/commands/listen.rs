@@ -1,0 +1,50 @@
+//! `listen`: spans from a running agent, straight into the library.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Subcommand;
+use rastro_engine::{Engine, OTLP_PORT};
+
+use super::Outcome;
+use crate::logs::tell;
+use crate::output::{counted, say, warn};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Take OpenTelemetry traces over HTTP into the library, from this computer only
+    #[command(
+        after_help = "Example:\n  rastro listen &\n  OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318 python agent.py"
+    )]
+    Listen {
+        /// The port on loopback; 0 takes any free one
+        #[arg(long, default_value_t = OTLP_PORT)]
+        port: u16,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        let Self::Listen { port } = self;
+        let listener = Arc::new(Engine::library()?).listen(port)?;
+        say(&format!("Listening on {} for OTLP, as JSON or protobuf. Ctrl+C stops.", listener.endpoint()))?;
+        for report in listener.reports() {
+            match report {
+                Ok(report) => {
+                    tell(&report);
+                    if report.events > 0 {
+                        // Spans are still wanted when nobody reads about them any more.
+                        say(&format!(
+                            "Added {} to {}.",
+                            counted(report.events, "event"),
+                            counted(report.changed_runs, "run")
+                        ))
+                        .ok();
+                    }
+                }
+                Err(refusal) => warn(&refusal.message),
+            }
+        }
+        Ok(Outcome::Done)
+    }
+}

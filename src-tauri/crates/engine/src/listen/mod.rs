@@ -1,0 +1,85 @@
+//! Takes OTLP over HTTP into the library, from programs on this computer only.
+
+mod receive;
+mod reply;
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use axum::Router;
+use crossbeam_channel::Receiver;
+use tokio::sync::oneshot;
+
+use self::receive::{Inbox, receive};
+use crate::{AddReport, Engine, Error, ErrorCode, Result};
+
+/// Where OpenTelemetry's SDKs send to by default.
+pub const OTLP_PORT: u16 = 4318;
+
+/// Reports that nobody asks for are dropped past this many.
+const UNREAD_REPORTS: usize = 64;
+
+/// It stops listening when it is dropped.
+pub struct Listener {
+    port: u16,
+    reports: Receiver<Result<AddReport>>,
+    serving: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Engine {
+    /// Listens on loopback. Port 0 takes any free one.
+    pub fn listen(self: &Arc<Self>, port: u16) -> Result<Listener> {
+        let first = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
+            let cause = if cause.kind() == io::ErrorKind::AddrInUse {
+                "another program has it".into()
+            } else {
+                cause.to_string()
+            };
+            Error::new(ErrorCode::Io, format!("cannot listen on port {port}: {cause}"))
+        })?;
+        let port = first.local_addr()?.port();
+        // `localhost` may mean either address, and not every computer has the second.
+        let sockets = [Some(first), TcpListener::bind((Ipv6Addr::LOCALHOST, port)).ok()];
+
+        let (sender, reports) = crossbeam_channel::bounded(UNREAD_REPORTS);
+        let inbox = Inbox::new(self.live(&format!("OTLP on port {port}")), sender);
+        let router = Router::new().fallback(receive).with_state(Arc::new(inbox));
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        for socket in sockets.into_iter().flatten() {
+            let _inside = runtime.enter();
+            socket.set_nonblocking(true)?;
+            runtime.spawn(axum::serve(tokio::net::TcpListener::from_std(socket)?, router.clone()).into_future());
+        }
+        let (stop, stopped) = oneshot::channel();
+        let thread = std::thread::spawn(move || drop(runtime.block_on(stopped)));
+        Ok(Listener { port, reports, serving: Some((stop, thread)) })
+    }
+}
+
+impl Listener {
+    /// What to give an exporter.
+    pub fn endpoint(&self) -> String {
+        format!("http://127.0.0.1:{}/v1/traces", self.port)
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// Waits for each request, and gives what it added or why it was refused.
+    pub fn reports(&self) -> impl Iterator<Item = Result<AddReport>> {
+        self.reports.iter()
+    }
+}
+
+impl Drop for Listener {
+    /// A request that is being stored is stored whole, and the port is free afterwards.
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.serving.take() {
+            drop(stop);
+            thread.join().ok();
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The OTLP receiver, on a free loopback port of its own.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::sync::Arc;
+
+use rastro_engine::{Engine, Job, Listener};
+use rastro_model::filter::Filter;
+
+const GENAI: &str = include_str!("../../../../fixtures/formats/genai.jsonl");
+const LANGGRAPH: &str = include_str!("../../../../fixtures/formats/langgraph.jsonl");
+const GENAI_PROTOBUF: &[u8] = include_bytes!("../../../../fixtures/formats/genai.pb");
+
+const JSON: &str = "Content-Type: application/json; charset=utf-8";
+const PROTOBUF: &str = "Content-Type: application/x-protobuf";
+const GZIP: &str = "Content-Encoding: gzip";
+
+struct Desk {
+    listener: Listener,
+    engine: Arc<Engine>,
+    _home: tempfile::TempDir,
+}
+
+impl Desk {
+    fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let engine = Arc::new(Engine::open(home.path()).unwrap());
+        Self { listener: engine.listen(0).unwrap(), engine, _home: home }
+    }
+
+    /// The status and the body of the answer. Headers that are given go before the usual ones.
+    fn send(&self, line: &str, headers: &[&str], body: &[u8]) -> (u16, String) {
+        let length = format!("Content-Length: {}", body.len());
+        let is_given = |usual: &str| headers.iter().any(|given| given.split(':').next() == usual.split(':').next());
+        let usual = ["Host: localhost", "Connection: close", &length].into_iter().filter(|usual| !is_given(usual));
+        let head: String = headers.iter().copied().chain(usual).map(|header| format!("{header}\r\n")).collect();
+        let mut socket = TcpStream::connect(("127.0.0.1", self.listener.port())).unwrap();
+        socket.write_all(&[format!("{line} HTTP/1.1\r\n{head}\r\n").as_bytes(), body].concat()).unwrap();
+        let mut answer = Vec::new();
+        socket.read_to_end(&mut answer).unwrap();
+        let answer = String::from_utf8_lossy(&answer);
+        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.into())
+    }
+
+    fn post(&self, headers: &[&str], body: impl AsRef<[u8]>) -> (u16, String) {
+        self.send("POST /v1/traces", headers, body.as_ref())
+    }
+
+    /// The status and the number of events of each run.
+    fn runs(&self) -> Vec<(String, u64)> {
+        let runs = self.engine.runs(&Filter::parse("").unwrap(), &Job::default()).unwrap();
+        runs.iter().map(|run| (run.status.to_string(), run.events.into())).collect()
+    }
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+#[test]
+fn spans_sent_late_or_twice_in_any_encoding_land_once() {
+    let desk = Desk::new();
+    let (children, parents) = GENAI.split_once('\n').unwrap();
+    assert_eq!(desk.post(&[JSON], children), (200, "{}".into()));
+    assert_eq!(desk.runs(), [("unfinished".into(), 7)]);
+    assert_eq!(desk.post(&[JSON, GZIP], gzip(parents.as_bytes())), (200, "{}".into()));
+    assert_eq!(desk.runs(), [("succeeded".into(), 12)]);
+    assert_eq!(desk.post(&[PROTOBUF], GENAI_PROTOBUF), (200, String::new()));
+    assert_eq!(desk.post(&[PROTOBUF, GZIP], gzip(GENAI_PROTOBUF)), (200, String::new()));
+    assert_eq!(desk.runs(), [("succeeded".into(), 12)]);
+}
+
+#[test]
+fn a_resume_that_arrives_before_its_interrupt_leaves_one_run() {
+    let desk = Desk::new();
+    LANGGRAPH.lines().rev().for_each(|line| assert_eq!(desk.post(&[JSON], line).0, 200));
+    assert_eq!(desk.runs(), [("succeeded".into(), 21)]);
+}
+
+#[test]
+fn an_empty_request_succeeds_and_a_bad_span_is_counted() {
+    let desk = Desk::new();
+    assert_eq!(
+        [desk.post(&[JSON], "{}").0, desk.post(&[JSON], r#"{"resourceSpans":[]}"#).0, desk.post(&[PROTOBUF], "").0],
+        [200; 3]
+    );
+    let body = GENAI.lines().next().unwrap().replacen("spanId", "other", 1);
+    let answer = r#"{"partialSuccess":{"rejectedSpans":1,"errorMessage":"the span has no `spanId`"}}"#;
+    assert_eq!(desk.post(&[JSON], body), (200, answer.into()));
+}
+
+#[test]
+fn what_is_refused_leaves_nothing_behind() {
+    let desk = Desk::new();
+    let body = GENAI.lines().next().unwrap().as_bytes();
+    let inflating = gzip(&vec![b' '; 1 << 20]).repeat(33);
+    for (status, words, answer) in [
+        (403, "web pages", desk.post(&[JSON, "Origin: https://example.com"], body)),
+        (403, "localhost", desk.post(&[JSON, "Host: example.com"], body)),
+        (415, "application/json", desk.post(&["Content-Type: text/plain"], body)),
+        (415, "gzip", desk.post(&[JSON, "Content-Encoding: br"], body)),
+        (413, "32 MiB", desk.post(&[JSON, "Content-Length: 40000000"], "")),
+        (413, "32 MiB", desk.post(&[JSON, GZIP], inflating)),
+        (400, "gzip", desk.post(&[JSON, GZIP], body)),
+        (400, "not valid JSON", desk.post(&[JSON], &body[..100])),
+        (400, "resourceSpans", desk.post(&[JSON], r#"{"type":"run.started","at":1}"#)),
+        (400, "ExportTraceServiceRequest", desk.post(&[PROTOBUF], &GENAI_PROTOBUF[..500])),
+        (404, "/v1/traces", desk.send("POST /v1/logs", &[JSON], b"{}")),
+        (405, "POST", desk.send("GET /v1/traces", &[], b"")),
+    ] {
+        assert!(answer.0 == status && answer.1.contains(words), "{status} {answer:?}");
+    }
+    assert_eq!(desk.runs(), []);
+}
+
+#[test]
+fn the_port_is_held_until_the_listener_is_dropped() {
+    let Desk { listener, engine, _home } = Desk::new();
+    let port = listener.port();
+    assert!(engine.listen(port).is_err_and(|error| error.message.contains("another program has it")));
+    drop(listener);
+    assert_eq!(engine.listen(port).unwrap().port(), port);
+}
