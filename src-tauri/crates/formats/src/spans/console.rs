@@ -5,10 +5,10 @@ use rastro_model::Json;
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::{Span, otlp};
-use crate::draft::{optional_time, owned_text, required_time};
+use crate::draft::{optional_time, required_time};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::items_of;
+use crate::object::{Object, items_of};
 use crate::output::Output;
 
 pub const FORMAT: Format = Format {
@@ -30,7 +30,7 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         title: frame.text("name").unwrap_or_default().into(),
         start: required_time("start_time", frame.get("start_time"))?,
         end: optional_time("end_time", frame.get("end_time"))?,
-        service: owned_text(frame.json.path(&["resource", "attributes", "service.name"])),
+        meta: Object::default().with("links", items_of(frame.json, "links").collect::<Vec<_>>()),
         ..Span::default()
     };
     let status = frame.get("status").unwrap_or(Json::NULL);
@@ -45,6 +45,6 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         error: is_error.then(|| status.text("description").unwrap_or_default().into()),
         scope: None,
     };
-    out.span(frame.line, Ok(span.interpret()));
+    out.span(frame.line, Ok(span.interpret(&Attributes::of_object(frame.json.path(&["resource", "attributes"])))));
     Ok(())
 }

@@ -105,7 +105,7 @@ const CACHE_WRITE_TOKENS: &[&str] = &[
 /// A span as OpenTelemetry has it, in any encoding.
 #[derive(Default)]
 pub struct OtelSpan {
-    /// Its ids, title, times and service.
+    /// Its ids, title and times.
     pub span: Span,
     pub attributes: Attributes,
     pub events: Vec<(String, Attributes)>,
@@ -115,7 +115,8 @@ pub struct OtelSpan {
 }
 
 impl OtelSpan {
-    pub fn interpret(self) -> Span {
+    /// `resource` describes the program that wrote it.
+    pub fn interpret(self, resource: &Attributes) -> Span {
         let Self { mut span, mut attributes, mut events, error, scope } = self;
         span.kind = kind(&span.title, &attributes);
         span.name = match span.kind {
@@ -148,6 +149,8 @@ impl OtelSpan {
             .iter()
             .map(|(name, found)| Object::default().with("name", name).with("attributes", found.to_object()))
             .collect();
+        span.service = resource.text(&["service.name"]);
+        span.meta.set("resource", (span.parent_id.is_none() || span.is_entry).then(|| resource.to_object()));
         span.meta.set("scope", scope);
         span.meta.set("metadata", metadata);
         span.meta.set("attributes", attributes.to_object());

@@ -34,19 +34,20 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         return Err("the record has no `data`".into());
     }
     for trace in traces(frame) {
-        let processes: foldhash::HashMap<_, _> = trace.get("processes").into_iter().flat_map(Json::entries).collect();
+        let processes = trace.get("processes").into_iter().flat_map(Json::entries);
+        let resources: foldhash::HashMap<_, _> = processes.map(|(id, process)| (id, resource(process))).collect();
         for json in items_of(trace, "spans") {
-            let process = json.text("processID").and_then(|id| processes.get(&id).copied());
+            let resource = json.text("processID").and_then(|id| resources.get(&id));
             out.span(
                 frame.line_of(json),
-                span(json, process.and_then(|process| owned_text(process.get("serviceName")))),
+                span(json).map(|span| span.interpret(resource.unwrap_or(&Attributes::default()))),
             );
         }
     }
     Ok(())
 }
 
-fn span(json: Json<'_>, service: Option<String>) -> Result<Span, String> {
+fn span(json: Json<'_>) -> Result<OtelSpan, String> {
     let nanos = |key| json.get(key).and_then(Json::as_i64).and_then(|micros| micros.checked_mul(1000));
     let start = nanos("startTime").ok_or("the span has no `startTime`")?;
     let trace_id = otlp::id(json.get("traceID")).ok_or("the span has no `traceID`")?;
@@ -54,7 +55,7 @@ fn span(json: Json<'_>, service: Option<String>) -> Result<Span, String> {
         || items_of(json, "references").filter(|to| otlp::id(to.get("traceID")).is_none_or(|id| id == trace_id));
     let parent =
         references().find(|to| to.text("refType").as_deref() == Some("CHILD_OF")).or_else(|| references().next());
-    let mut attributes = tags(json, "tags");
+    let mut attributes: Attributes = tags(json, "tags").collect();
     let is_error = attributes.text(&["error"]).as_deref() == Some("true")
         || attributes.text(&["otel.status_code"]).as_deref() == Some("ERROR");
     let span = Span {
@@ -65,16 +66,20 @@ fn span(json: Json<'_>, service: Option<String>) -> Result<Span, String> {
         start: Timestamp::from_nanos(start),
         end: nanos("duration").map(|duration| Timestamp::from_nanos(start.saturating_add(duration))),
         trace_id,
-        service,
         ..Span::default()
     };
-    let events = items_of(json, "logs").map(|log| tags(log, "fields"));
+    let events = items_of(json, "logs").map(|log| tags(log, "fields").collect::<Attributes>());
     let events = events.map(|fields| (fields.text(&["event"]).unwrap_or_default(), fields)).collect();
     let error = is_error.then(|| attributes.text(&["otel.status_description"]).unwrap_or_default());
     let scope = attributes.take(&["otel.scope.name"]).and_then(|name| owned_text(Some(name.json())));
-    Ok(OtelSpan { span, attributes, events, error, scope }.interpret())
+    Ok(OtelSpan { span, attributes, events, error, scope })
 }
 
-fn tags(owner: Json<'_>, key: &str) -> Attributes {
-    items_of(owner, key).filter_map(|tag| Some((tag.text("key")?.into(), Raw::of(tag.get("value")?)))).collect()
+fn resource(process: Json<'_>) -> Attributes {
+    let service = process.get("serviceName").map(|name| ("service.name".to_owned(), Raw::of(name)));
+    service.into_iter().chain(tags(process, "tags")).collect()
+}
+
+fn tags<'a>(owner: Json<'a>, key: &str) -> impl Iterator<Item = (String, Raw)> + use<'a> {
+    items_of(owner, key).filter_map(|tag| Some((tag.text("key")?.into(), Raw::of(tag.get("value")?))))
 }

@@ -10,7 +10,7 @@ use super::conventions::OtelSpan;
 use crate::draft::owned_text;
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::{Raw, first_of, items_of};
+use crate::object::{Object, Raw, first_of, items_of};
 use crate::output::Output;
 
 const RESOURCES: &[&str] = &["resourceSpans", "resource_spans", "batches"];
@@ -55,13 +55,12 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         return if is_other_signal { Ok(()) } else { Err("the record has no `resourceSpans`".into()) };
     };
     for resource in resources.items() {
-        let service = resource.get("resource").and_then(|about| attributes(about).text(&["service.name"]));
+        let program = resource.get("resource").map(attributes).unwrap_or_default();
         for scope in first_of(resource, SCOPES).into_iter().flat_map(Json::items) {
             let scope_name =
                 first_of(scope, &["scope", "instrumentationLibrary"]).and_then(|about| owned_text(about.get("name")));
             for json in items_of(scope, "spans") {
-                let span =
-                    span(json, service.clone()).map(|span| OtelSpan { scope: scope_name.clone(), ..span }.interpret());
+                let span = span(json).map(|span| OtelSpan { scope: scope_name.clone(), ..span }.interpret(&program));
                 out.span(frame.line_of(json), span);
             }
         }
@@ -69,7 +68,7 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
     Ok(())
 }
 
-fn span(json: Json<'_>, service: Option<String>) -> Result<OtelSpan, String> {
+fn span(json: Json<'_>) -> Result<OtelSpan, String> {
     let fields = Frame::of(json, 0);
     let get = |camel, snake| fields.get(camel).or_else(|| fields.get(snake));
     let nanos =
@@ -83,7 +82,7 @@ fn span(json: Json<'_>, service: Option<String>) -> Result<OtelSpan, String> {
         title: fields.text("name").unwrap_or_default().into(),
         start: nanos("startTimeUnixNano", "start_time_unix_nano").ok_or("the span has no `startTimeUnixNano`")?,
         end: nanos("endTimeUnixNano", "end_time_unix_nano"),
-        service,
+        meta: Object::default().with("links", fields.get("links").filter(|links| links.items().next().is_some())),
         ..Span::default()
     };
     let status = fields.get("status").unwrap_or(Json::NULL);

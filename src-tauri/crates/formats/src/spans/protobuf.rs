@@ -15,7 +15,7 @@ use super::conventions::OtelSpan;
 use super::otlp::HAS_REMOTE_PARENT;
 use super::{Span, Traces};
 use crate::frame::{Input, MAX_RECORD, TOO_LARGE};
-use crate::object::Raw;
+use crate::object::{Object, Raw};
 use crate::output::Output;
 use crate::{Outcome, ReadError, Resume};
 
@@ -33,7 +33,7 @@ pub fn recognises(start: &[u8]) -> bool {
 
 /// The place of a span in the file stands for its line.
 pub fn read(input: Input<'_>, traces: &mut Traces, out: &mut Output<'_>) -> Result<Outcome, ReadError> {
-    let mut walk = Walk { input, ends: Vec::new(), service: None, scope: None, spans: 0 };
+    let mut walk = Walk { input, ends: Vec::new(), resource: Attributes::default(), scope: None, spans: 0 };
     while !out.should_stop() {
         match walk.step(out)? {
             Step::More => traces.take_spans(out),
@@ -61,7 +61,7 @@ struct Walk<'a> {
     input: Input<'a>,
     /// Where the open `ResourceSpans` and `ScopeSpans` end.
     ends: Vec<u64>,
-    service: Option<String>,
+    resource: Attributes,
     scope: Option<String>,
     spans: u64,
 }
@@ -106,8 +106,7 @@ impl Walk<'_> {
         let bytes = &self.input.window()[..len];
         match field {
             (1, FIRST) => {
-                self.service =
-                    Resource::decode(bytes).ok().and_then(|about| pairs(about.attributes).text(&["service.name"]));
+                self.resource = Resource::decode(bytes).map(|about| pairs(about.attributes)).unwrap_or_default();
             }
             (2, FIRST) => self.scope = InstrumentationScope::decode(bytes).ok().map(|scope| scope.name),
             (2, SECOND) => {
@@ -131,15 +130,19 @@ impl Walk<'_> {
             start: time(otel.start_time_unix_nano).ok_or("the span has no `start_time_unix_nano`")?,
             end: time(otel.end_time_unix_nano),
             title: otel.name,
-            service: self.service.clone(),
+            meta: Object::default().with("links", otel.links.iter().map(link).collect::<Vec<_>>()),
             ..Span::default()
         };
         let error =
             otel.status.filter(|status| status.code() == otel::status::StatusCode::Error).map(|status| status.message);
         let events = otel.events.into_iter().map(|event| (event.name, pairs(event.attributes))).collect();
         let scope = self.scope.clone().filter(|name| !name.is_empty());
-        Ok(OtelSpan { span, attributes: pairs(otel.attributes), events, error, scope }.interpret())
+        Ok(OtelSpan { span, attributes: pairs(otel.attributes), events, error, scope }.interpret(&self.resource))
     }
+}
+
+fn link(to: &otel::span::Link) -> Object {
+    Object::default().with("traceId", hex::encode(&to.trace_id)).with("spanId", hex::encode(&to.span_id))
 }
 
 fn pairs(list: Vec<KeyValue>) -> Attributes {

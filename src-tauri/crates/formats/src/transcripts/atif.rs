@@ -189,6 +189,7 @@ impl Trajectory {
             }
         };
         self.observe(&id, step, &calls, line, out);
+        self.conversation.be_ready(Moment { at: self.clock, line });
         Ok(())
     }
 

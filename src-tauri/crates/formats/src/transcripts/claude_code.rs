@@ -283,7 +283,6 @@ impl Thread {
         conversation.answer = Some(reply.message.content.clone()).filter(|text| is_answer && !text.is_empty());
         for call in calls {
             if let Some(call_id) = call.id.clone().filter(is_local) {
-                conversation.give_reply(out);
                 conversation.request_tool(&call_id, call, moment, out);
             }
         }

@@ -100,6 +100,11 @@ impl Conversation {
         self.ready = moment.or(self.ready);
     }
 
+    /// The next request to the model is not sent before this.
+    pub fn be_ready(&mut self, moment: Moment) {
+        self.ready = Some(moment);
+    }
+
     /// The model call of this id, which is opened if it is not the latest.
     pub fn reply(&mut self, id: &str, model: Option<String>, moment: Moment, out: &mut Output<'_>) -> &mut Reply {
         if self.reply.as_ref().is_none_or(|reply| reply.id != id) {
@@ -142,6 +147,10 @@ impl Conversation {
     }
 
     pub fn request_tool(&mut self, call_id: &str, call: ToolCall, start: Moment, out: &mut Output<'_>) {
+        // Of events at one instant, the reply comes before the call that it asks for.
+        if self.reply.as_ref().is_some_and(|reply| reply.given.is_none()) {
+            self.give_reply(out);
+        }
         self.pass(start);
         self.answer = None;
         self.give(self.open(call_id, "tool.requested", start).with("tool", &call.name).with("args", &call.args), out);
@@ -184,7 +193,7 @@ impl Conversation {
             self.give(event, out);
         }
         let tool_call_id = open.and_then(|open| open.call.id).or(Some(call_id.into()));
-        self.ready = Some(moment);
+        self.be_ready(moment);
         if let Some(text) = result.text {
             self.tell(Message { tool_call_id, ..Message::new(TOOL, text) }, None);
         }

@@ -238,7 +238,7 @@ impl Codex {
             let (call_id, start) = (call.id.clone(), Moment { at: reply.end.at, ..moment });
             let call_id = call_id.unwrap_or_else(|| format!("{id}-{}", reply.message.tool_calls.len()));
             reply.message.tool_calls.push(call.clone());
-            conversation.give_reply(out);
+
             conversation.request_tool(&call_id, call, start, out);
             if matches!(word, "web_search_call" | "image_generation_call") {
                 conversation.end_tool(&call_id, ToolResult::default(), moment, out);
