@@ -2,4 +2,4 @@
 import type { Certainty } from "./Certainty";
 import type { Severity } from "./Severity";
 
-export type DrawnFinding = { finding: string, severity: Severity, certainty: Certainty, message: string, };
+export type DrawnFinding = { finding: string, severity: Severity, certainty: Certainty, message: string, evidence: Array<number>, };

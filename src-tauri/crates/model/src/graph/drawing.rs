@@ -109,6 +109,7 @@ pub struct DrawnFinding {
     pub severity: Severity,
     pub certainty: Certainty,
     pub message: String,
+    pub evidence: Vec<EventIx>,
 }
 
 /// The track of the scrubber.

@@ -133,6 +133,7 @@ fn pin(sheet: &mut Sheet, finding: &Finding) {
             severity: finding.severity,
             certainty: finding.certainty,
             message: finding.message.clone(),
+            evidence: finding.evidence.clone(),
         });
     }
 }
