@@ -26,10 +26,11 @@ export function Evidence({ total, title = "Evidence", ...props }: EventsProps & 
   const times = useTimes();
   const lines = useLines(props);
   const view = useView((state) => state.view);
+  const finding = useView((state) => state.selection.finding);
   const count = total ?? props.events.length;
   // Other views may hold the panel with a detail of their own.
   const show = ({ event, call }: EventLine) =>
-    go({ view: view === "timeline" ? view : "events", selection: { event, call: call ?? undefined } });
+    go({ view: view === "timeline" ? view : "events", selection: { event, call: call ?? undefined, finding } });
   return (
     <Section title={title} aside={`${count > MOST_LINES ? `${MOST_LINES} of ` : ""}${plural(count, "event")}`}>
       {lines.map((line) => (

@@ -34,7 +34,7 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
         {runs !== undefined && plural(runs, "run")}
         {loaded?.run_id && skipped === 0 && " · no lines skipped"}
         {skipped > 0 && (
-          <button type="button" className="row text-warning" onClick={() => setDialog("skipped")}>
+          <button type="button" className="status-skipped row text-warning" onClick={() => setDialog("skipped")}>
             <TriangleAlert />
             {plural(skipped, "line")} skipped
           </button>

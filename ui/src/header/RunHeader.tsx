@@ -45,7 +45,7 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
             {call === null ? (
               text
             ) : (
-              <button type="button" onClick={() => showCall(call)}>
+              <button type="button" className="story-link" onClick={() => showCall(call)}>
                 {text}
               </button>
             )}

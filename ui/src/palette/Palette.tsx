@@ -100,7 +100,6 @@ function PaletteDialog({ onClose }: { onClose: () => void }) {
     <Dialog bare title="Commands" width={560} onClose={onClose}>
       <div className="palette-input row">
         <Search className="muted" />
-        {/* biome-ignore lint/a11y/noAutofocus: the dialog opens to take this text */}
         <input
           autoFocus
           role="combobox"

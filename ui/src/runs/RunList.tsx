@@ -163,8 +163,14 @@ function RunRow({ row, when }: { row: RunListRow; when: string }) {
     <div className="run" data-run={row.run_id} title={`${row.name}\n${row.run_id}`}>
       <div className="row">
         <StatusIcon status={row.status} />
-        <span className="run-name clip">{row.name}</span>
-        {row.status !== "succeeded" && <span className="run-status small muted">{row.status}</span>}
+        <span className="run-label">
+          <span className="run-name clip">{row.name}</span>
+          {row.status !== "succeeded" && (
+            <span className="small muted" aria-hidden>
+              {row.status}
+            </span>
+          )}
+        </span>
         {row.gravest && (
           <span
             className={`run-findings push small num text-${SEVERITIES[row.gravest].tone}`}

@@ -70,7 +70,6 @@ function SearchesDialog({
           <form className="stack save-search" onSubmit={save}>
             <code className="soft">{filter}</code>
             <div className="row">
-              {/* biome-ignore lint/a11y/noAutofocus: the dialog opens to take this name */}
               <input
                 autoFocus
                 className="field"

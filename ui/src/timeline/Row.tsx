@@ -10,6 +10,7 @@ const MOST_INDENTS = 7;
 /** The track runs on this far past each end of the axis. */
 const MARGIN = 20;
 const LETTER_WIDTH = 6;
+const WIDEST_CAPTION = 250;
 const KIND_NOTES: Record<string, string> = { approval: "approval", auth: "sign-in", agent: "agent" };
 
 /** What a screen reader says of a row. */
@@ -87,7 +88,9 @@ function Bar({ row, axis }: { row: TimelineRow; axis: Axis }) {
   const clearance = marks.length ? 13 : 7;
   const reach = [Math.min(left, ...marks.map(({ x }) => x)), Math.max(right, ...marks.map(({ x }) => x))] as const;
   const [before, after] = [reach[0] + MARGIN - clearance - 4, axis.width + MARGIN - reach[1] - clearance - 4];
-  const needed = ((finding?.length ?? -3) + (caption?.length ?? 0) + 3) * LETTER_WIDTH;
+  const needed =
+    (finding ? (finding.length + 4) * LETTER_WIDTH : 0) +
+    Math.min((caption?.length ?? 0) * LETTER_WIDTH, WIDEST_CAPTION);
   const side: CSSProperties =
     Math.max(before, after) < Math.min(needed, 90)
       ? { left: Math.max(left, 0) + 6, maxWidth: visible - 12, background: "var(--bg)" }
@@ -112,7 +115,11 @@ function Bar({ row, axis }: { row: TimelineRow; axis: Axis }) {
               {finding}
             </b>
           )}
-          {caption && <span className="clip">{caption}</span>}
+          {caption && !finding?.endsWith(caption) && (
+            <span className="clip" style={{ maxWidth: WIDEST_CAPTION }} title={caption}>
+              {caption}
+            </span>
+          )}
         </div>
       )}
       {marks.map(({ mark, x }) => (

@@ -126,7 +126,8 @@ fn caption(outline: &Outline, index: CallIx) -> Option<String> {
             let telling = TELLING_ARGS.iter().find_map(|key| args.get(key)).unwrap_or(args);
             // A command given as a list reads as one line.
             let most_words = if telling.is_array() { 12 } else { 1 };
-            let words: Vec<_> = telling.scalars().filter_map(Json::as_str).take(most_words).collect();
+            let texts = telling.scalars().filter_map(Json::as_str).filter(|text| !text.starts_with("sha256:"));
+            let words: Vec<_> = texts.take(most_words).collect();
             Some(words.join(" ")).filter(|text| !text.is_empty())
         }),
     }

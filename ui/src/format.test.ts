@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { formatCost, formatDuration, formatOffset, utcTimes } from "./format";
+
+test("durations round into the next unit", () => {
+  const durations = [0, 999, 59_949, 59_950, 3_599_600, 90_000_000, null];
+  expect(durations.map(formatDuration)).toEqual(["0ms", "999ms", "59.9s", "1m 00s", "1h 00m", "1d 1h", "–"]);
+  expect([formatOffset(59_960, 1), formatOffset(3_905_000)]).toEqual(["1:00.0", "1:05:05"]);
+});
+
+test("nothing unpriced or tiny reads as free", () => {
+  expect([formatCost(null, 2), formatCost(0.2, 1), formatCost(1e-6), formatCost(null)]).toEqual([
+    "unpriced",
+    "$0.200+",
+    "<$0.0001",
+    "–",
+  ]);
+});
+
+test("midnight is hour zero", () => {
+  expect(utcTimes.precise("2026-03-02T00:00:22.400Z")).toBe("00:00:22.400");
+});
