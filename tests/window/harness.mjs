@@ -70,10 +70,10 @@ export async function withWindow({ args = [], size = [1440, 900], env = {}, prep
   }
 }
 
-/** Writes events as a log, and returns its path. */
-export function writeLog(folder, name, events) {
+/** Writes events as a log, and returns its path. `spoil` may change its text first. */
+export function writeLog(folder, name, events, spoil = (text) => text) {
   const path = join(folder, name);
-  writeFileSync(path, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  writeFileSync(path, spoil(events.map((event) => `${JSON.stringify(event)}\n`).join("")));
   return path;
 }
 
@@ -115,12 +115,12 @@ class App {
   }
 
   /** Waits for an element that matches the selector and holds the text, in its content or its label. */
-  find(selector, text = "") {
+  find(selector, text = "", patienceMs = undefined) {
     const search = (selector, text) =>
       [...document.querySelectorAll(selector)].find(
         (element) => element.textContent.includes(text) || element.ariaLabel?.includes(text),
       );
-    return waitFor(`${selector} with "${text}"`, () => this.run(search, selector, text));
+    return waitFor(`${selector} with "${text}"`, () => this.run(search, selector, text), patienceMs);
   }
 
   gone(selector) {
@@ -137,6 +137,15 @@ class App {
 
   async text(selector, holding) {
     return this.run((element) => element.textContent, await this.find(selector, holding));
+  }
+
+  /** Whether the middle of an element is on screen, and not scrolled or clipped away. */
+  async isInSight(selector) {
+    const isShown = (element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return document.elementsFromPoint(x + width / 2, y + height / 2).includes(element);
+    };
+    return this.run(isShown, await this.find(selector));
   }
 
   click(selector, text) {
@@ -179,6 +188,17 @@ class App {
     await this.keys("Ctrl+a", "Backspace");
     if (filter) await this.type(filter);
     await this.keys("Enter");
+  }
+
+  /** Runs the command of the palette that has this in its title. */
+  async command(title) {
+    await this.gone("[role=dialog]");
+    await this.keys("Ctrl+k");
+    await this.find("[role=dialog] input:focus");
+    await this.type(title);
+    await this.find("#palette [aria-selected=true][id^=command]", title);
+    await this.keys("Enter");
+    await this.gone("#palette");
   }
 
   /** Opens the first run in the list whose row holds the text. */
