@@ -67,7 +67,15 @@ impl Desk {
     }
 
     pub fn show_examples(&self, shown: bool) {
-        self.shows_examples.store(shown, Ordering::SeqCst);
+        if self.shows_examples.swap(shown, Ordering::SeqCst) && !shown {
+            self.examples.0.lock().take();
+            // Settings may have been saved meanwhile, and the library must mask by them from its next line on.
+            let library = self.library.0.lock().clone();
+            if library.is_some_and(|views| views.engine().update_settings(|_| (), &Job::default()).is_err()) {
+                // Opening it again shows the cause.
+                self.library.0.lock().take();
+            }
+        }
     }
 
     /// The job for a query that depends on typing. Asking in the same `lane` with another `key` cancels it.

@@ -14,8 +14,8 @@ test("a LangGraph recording: a call's arguments, filters by type and by content,
     await app.click(".category", "Tool 4");
     await app.find(".timeline-note", "4 of");
     await app.click(ROW, "search_web");
-    const query = JSON.parse(await app.text("[data-field=args] .json-text"));
-    assert.ok(query.length > 5, query);
+    const query = "heat pump efficiency cold climate";
+    await app.find("#detail [data-field=args]", query);
 
     await app.click(".timeline-note button", "Clear");
     await app.keys("2");
@@ -34,7 +34,7 @@ test("a LangGraph recording: a call's arguments, filters by type and by content,
       .map((line) => JSON.parse(line).type);
     assert.deepEqual(types, Array(7).fill("model.succeeded"));
 
-    await app.search(`tool:search_web args.query:${JSON.stringify(query)}`);
+    await app.search(`tool:search_web args~"${query}"`);
     await app.find("#event-count", "1 match");
     await app.find(".event mark", query);
   }));

@@ -82,7 +82,7 @@ export function CallDetail({ runId, call: wanted, findings }: { runId: string; c
             <ArtifactSummary key={artifactRef} runId={runId} artifactRef={artifactRef} />
           ))}
           <Payloads runId={runId} payloads={data.payloads} onEarlier={showEarlier} />
-          <Evidence runId={runId} events={events} total={data.event_count} />
+          <Evidence title="Events" runId={runId} events={events} total={data.event_count} />
         </>
       )}
       <NoteEditor runId={runId} callId={data.call_id} />

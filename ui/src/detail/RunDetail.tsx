@@ -67,7 +67,7 @@ export function RunDetail({ runId }: { runId: string }) {
         </Section>
       )}
       <Payloads runId={runId} payloads={data.payloads} onEarlier={showEarlier} />
-      <Evidence runId={runId} events={data.events} />
+      <Evidence title="Start and finish" runId={runId} events={data.events} />
       <NoteEditor runId={runId} callId={null} />
       <Source runId={runId} events={data.events} />
     </>

@@ -13,22 +13,6 @@ const LETTER_WIDTH = 6;
 const WIDEST_CAPTION = 250;
 const KIND_NOTES: Record<string, string> = { approval: "approval", auth: "sign-in", agent: "agent" };
 
-/** What a screen reader says of a row. */
-export function rowLabel(row: TimelineRow) {
-  const { name, kind, attempt, status, duration_ms, cost_usd, caption, finding } = row;
-  const parts = [
-    name,
-    kind ?? "run",
-    attempt && `attempt ${attempt}`,
-    status,
-    duration_ms !== null && formatDuration(duration_ms),
-    cost_usd !== null && formatCost(cost_usd, row.unpriced_calls),
-    caption,
-    finding?.[0],
-  ];
-  return parts.filter(Boolean).join(", ");
-}
-
 export function Row({ row, axis }: { row: TimelineRow; axis: Axis }) {
   const indents = Math.min(row.depth, MOST_INDENTS);
   const isFailed = row.status === "failed";
@@ -50,6 +34,9 @@ export function Row({ row, axis }: { row: TimelineRow; axis: Axis }) {
           </span>
           {isFailed ? <StatusIcon status="failed" /> : <KindIcon kind={row.kind ?? "run"} />}
           <span className="call-name clip">{row.name}</span>
+          <span className="visually-hidden">
+            , {[row.kind ?? "run", !isFailed && row.status].filter(Boolean).join(", ")},{" "}
+          </span>
           {note && (
             <span className="call-note small muted" data-attempt={row.attempt ?? undefined}>
               {note}
@@ -81,7 +68,7 @@ function Bar({ row, axis }: { row: TimelineRow; axis: Axis }) {
   const marks = row.marks.map((mark) => ({ mark, x: axis.x(mark.at_ms) })).filter(({ x }) => x === edge(x));
 
   const finding = row.finding?.[0].replaceAll("-", " ");
-  const caption = row.caption ?? (row.call !== null && row.beneath > 0 ? plural(row.beneath, "call") : null);
+  const caption = row.is_folded ? plural(row.beneath, "call") : row.caption;
   const visible = Math.min(right, axis.width) - Math.max(left, 0);
   const fits = (text: string) => !isBracket && marks.length === 0 && text.length * LETTER_WIDTH + 16 < visible;
   const waited = isWait && row.duration_ms !== null ? formatDuration(row.duration_ms) : null;

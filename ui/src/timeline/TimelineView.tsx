@@ -13,7 +13,7 @@ import { clamp, makeAxis, type Span } from "./axis";
 import { followDrag } from "./drag";
 import { Minimap } from "./Minimap";
 import { type Hovered, MarkCard, MarkIcon } from "./marks";
-import { Row, rowLabel } from "./Row";
+import { Row } from "./Row";
 import { Grid, Ruler } from "./Ruler";
 import { useRows, useRunParam } from "./useRows";
 
@@ -106,7 +106,6 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
     const row = rows.rowAt(index);
     if (!row) return {};
     return {
-      "aria-label": rowLabel(row),
       "aria-level": row.depth + 1,
       "aria-expanded": row.beneath > 0 ? !row.is_folded : undefined,
       onMouseOver: (event: MouseEvent) => setHovered(markUnder(row, event)),

@@ -121,6 +121,8 @@ fn caption(outline: &Outline, index: CallIx) -> Option<String> {
         }
         (_, CallStatus::Failed) => Some(ending("error_class").map_or("failed".into(), Into::into)),
         (_, CallStatus::Cancelled | CallStatus::Unfinished) => Some(call.status.to_string()),
+        // The finding's name says more, and needs the room.
+        _ if outline.gravest.contains_key(&index) => None,
         _ => rules_passed(outline, index).or_else(|| {
             let args = field(call.start, "args")?;
             let telling = TELLING_ARGS.iter().find_map(|key| args.get(key)).unwrap_or(args);
