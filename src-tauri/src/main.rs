@@ -6,6 +6,7 @@ mod commands;
 mod desk;
 mod dialogs;
 mod loading;
+mod protocol;
 mod window;
 
 use std::path::PathBuf;
@@ -51,6 +52,7 @@ fn main() -> anyhow::Result<()> {
     let options = ReadOptions { prices, graph, artifacts, mask_personal, preview: true };
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
+        .register_asynchronous_uri_scheme_protocol("artifact", protocol::serve)
         .invoke_handler(commands::handler())
         .setup(move |app| {
             app.manage(Desk::new(app.handle().clone(), options, demo));

@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { waitFor, withWindow } from "./harness.mjs";
+
+const args = ["fixtures/examples/review"];
+
+test("a sampled run is reviewed by keyboard, and its note is there after a restart", () =>
+  withWindow({ args }, async (app) => {
+    await app.find("#runs [role=option]");
+    await app.keys("7");
+    await app.click(".review-entry", "support-38");
+    await app.find(".review-bar", "support-38");
+    await app.find(".review-step");
+    await app.keys("j", "j");
+    await app.find("#detail h2", "get_order");
+    await app.find("#detail .review-note-form");
+    await app.keys("n");
+    await app.type("Não precisava do pedido");
+    await app.keys("Tab");
+    await app.type("needless-call");
+    await app.keys("Enter");
+    await app.find("[aria-selected=true] .review-step", "needless-call");
+    await app.checkAccessibility();
+    await app.keys("r");
+    await app.find(".review-queue", "1 of 9 reviewed");
+
+    await app.restart();
+    await app.find("#runs [role=option]");
+    await app.keys("7");
+    await app.find(".review-queue", "0 of 9 reviewed");
+    assert.ok(!(await app.texts(".review-entry")).join().includes("support-38"));
+    await app.click(".segmented button", "Notes");
+    await app.find(".review-note", "Não precisava do pedido");
+    await app.click(".review-note button", "support-38");
+    await app.find("#detail .review-note", "needless-call");
+    await app.find("#detail h2", "get_order");
+
+    await app.click(".segmented button", "Compare");
+    await app.find(".review-bar", "They part at step 4");
+    await app.find("[aria-selected=true] [data-change=added]", "search_help");
+    await app.checkAccessibility();
+  }));
+
+test("a bar in the overview opens its runs", () =>
+  withWindow({ args }, async (app) => {
+    await app.find("#runs [role=option]");
+    await app.keys("6");
+    await app.find(".overview-totals", "48 runs");
+    await app.find(".overview-list", "get_order");
+    await app.checkAccessibility();
+
+    await app.click(".overview-bar", "v2, 23 Feb");
+    await waitFor("that day's two runs", async () => (await app.texts("#runs [role=option]")).length === 2);
+    await app.gone(".overview");
+    await app.keys("7");
+    await app.find(".review-bar", "support-38");
+    assert.deepEqual(await app.texts(".review-entry .clip"), ["support-38", "support-37"]);
+
+    await app.keys("Alt+ArrowLeft", "Alt+ArrowLeft");
+    await app.click(".overview-list button", "Repeated call");
+    await app.find(".review-pattern-run", "support-46");
+    assert.equal((await app.texts(".review-pattern-run")).length, 5);
+    await app.checkAccessibility();
+  }));

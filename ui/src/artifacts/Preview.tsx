@@ -1,0 +1,81 @@
+import { File, FileText, FolderSearch } from "lucide-react";
+import type { ShownArtifact } from "../bindings/ShownArtifact";
+import type { TextPreview } from "../bindings/TextPreview";
+import { Button } from "../components";
+import { formatBytes, sentenceCase } from "../format";
+import { notify } from "../state/notices";
+import { artifacts, pictureUrl, thumbnailUrl } from "./bridge";
+import { fullName, STATES } from "./marks";
+
+/** It fills a square of this side, or else its parent. */
+export function Thumbnail({ artifact, size }: { artifact: ShownArtifact; size?: number }) {
+  const { found } = artifact;
+  const isText = /^text\/|json|xml/.test(found.media_type ?? "");
+  const Icon = found.hash && !found.problem ? (isText ? FileText : File) : STATES[found.state].icon;
+  return (
+    <span className="artifact-thumbnail" style={size ? { width: size, height: size } : undefined}>
+      {found.dimensions ? (
+        <img src={thumbnailUrl(artifact)} alt="" loading="lazy" />
+      ) : (
+        <span className="artifact-no-picture">
+          <Icon />
+        </span>
+      )}
+    </span>
+  );
+}
+
+/** The artifact itself: a picture, a text, its type and size, or why there is nothing to show. */
+export function Preview({ artifact }: { artifact: ShownArtifact }) {
+  const { found } = artifact;
+  const hash = found.dimensions || found.problem ? null : found.hash;
+  const { data: text, error, isLoading } = artifacts.useAnswer<TextPreview | null>(hash ? { op: "text", hash } : null);
+  if (found.dimensions) {
+    const [width, height] = found.dimensions;
+    return (
+      <div className="artifact-frame" style={frameOf({ width, height })}>
+        <img src={pictureUrl(artifact)} alt={fullName(artifact)} />
+      </div>
+    );
+  }
+  if (isLoading) return null;
+  if (text) {
+    return (
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+      <pre className="artifact-text code" tabIndex={0} data-scrolls>
+        {text.text || <span className="muted">The file is empty.</span>}
+        {text.cut && <span className="muted">{`\n… the start of ${formatBytes(found.size_bytes ?? 0)}`}</span>}
+      </pre>
+    );
+  }
+  const Icon = hash ? File : STATES[found.state].icon;
+  return (
+    <div className="artifact-absent">
+      <Icon />
+      <b>{hash ? (found.media_type ?? "A file") : sentenceCase(found.state)}</b>
+      <p>
+        {error?.message ?? found.problem ?? (hash ? formatBytes(found.size_bytes ?? 0) : STATES[found.state].title)}
+      </p>
+      {!found.hash && <LocateFolder runId={artifact.row.run_id} />}
+    </div>
+  );
+}
+
+/** A box of this shape, as large as the room allows. */
+export const frameOf = ({ width, height }: { width: number; height: number }) => ({
+  aspectRatio: `${width} / ${height}`,
+  width: `min(100%, calc(var(--picture-height) * ${width / height}))`,
+});
+
+export async function locateFolder(run_id: string) {
+  const found = await artifacts.act<number | null>({ op: "locate_folder", run_id });
+  if (found != null) notify(found ? `Found ${found} in that folder` : "That folder holds none of the missing files");
+}
+
+export function LocateFolder({ runId }: { runId: string }) {
+  return (
+    <Button small icon={FolderSearch} onClick={() => locateFolder(runId)}>
+      Locate folder…
+    </Button>
+  );
+}

@@ -1,0 +1,21 @@
+import { convertFileSrc } from "@tauri-apps/api/core";
+import type { ArtifactsRequest } from "../bindings/ArtifactsRequest";
+import type { ShownArtifact } from "../bindings/ShownArtifact";
+import { area } from "../bridge/area";
+
+export const artifacts = area<ArtifactsRequest>("artifacts");
+
+export const useArtifact = (run_id: string, artifact_ref: string | null) =>
+  artifacts.useAnswer<ShownArtifact | null>(artifact_ref ? { op: "artifact", run_id, artifact_ref } : null).data;
+
+/** Larger pictures are shrunk by the engine, so that the page never has to decode a hundred megapixels. */
+const LARGEST_SIDE = 4096;
+
+const address = (hash: string | null, query = "") => `${convertFileSrc(hash ?? "", "artifact")}${query}`;
+
+export const thumbnailUrl = ({ found }: ShownArtifact) => address(found.hash, "?size=small");
+
+export const pictureUrl = ({ found }: ShownArtifact) =>
+  address(found.hash, Math.max(...(found.dimensions ?? [])) > LARGEST_SIDE ? "?size=large" : "");
+
+export const maskUrl = (a: ShownArtifact, b: ShownArtifact) => address(a.found.hash, `?against=${b.found.hash}`);

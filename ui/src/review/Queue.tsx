@@ -1,0 +1,127 @@
+import { Check, CircleCheck, FlaskConical, ListChecks, StickyNote } from "lucide-react";
+import { create } from "zustand";
+import type { ReviewQueue } from "../bindings/ReviewQueue";
+import type { SampleReason } from "../bindings/SampleReason";
+import { Button, EmptyState, Failure, StatusIcon } from "../components";
+import { saveAsTest } from "../findings";
+import { formatCost, plural } from "../format";
+import { useCommands } from "../state/commands";
+import { go, select } from "../state/view";
+import { review } from "./bridge";
+import { NoRuns } from "./NoRuns";
+
+import { Steps } from "./Steps";
+
+const REASONS: Record<SampleReason, string> = { expensive: "Most expensive", failed: "Failed", succeeded: "Succeeded" };
+
+/** The runs marked in this sitting. They keep their places, ticked, so that the queue can come to an end. */
+const useTicked = create<string[]>(() => []);
+
+export function Queue({ runId, filter }: { runId: string | null; filter: string }) {
+  const ticked = useTicked();
+  const { data: queue, error } = review.useAnswer<ReviewQueue>({ op: "queue", filter, keep: ticked }, { keep: true });
+  const isReviewed = review.useAnswer<boolean>(runId === null ? null : { op: "is_reviewed", run_id: runId }).data;
+
+  const entries = queue?.entries ?? [];
+  const open = entries.filter(({ reviewed }) => !reviewed);
+  const place = entries.findIndex(({ run }) => run.run_id === runId);
+  const next = [...entries.slice(place + 1), ...entries].find(({ run, reviewed }) => !reviewed && run.run_id !== runId);
+
+  async function toggleReviewed() {
+    if (runId === null) return;
+    if (place >= 0) useTicked.setState([...ticked, runId], true);
+    const done = await review.act({ op: "set_reviewed", run_id: runId, reviewed: !isReviewed });
+    if (done !== undefined && !isReviewed && next) go({ run: next.run.run_id });
+  }
+  const showNotes = () => select({ run: true });
+  useCommands([
+    { title: "Mark reviewed, or take that back", keys: ["r"], group: "Review", disabled: !runId, run: toggleReviewed },
+    {
+      title: "Next run in the queue",
+      keys: ["q"],
+      group: "Review",
+      disabled: !next,
+      run: () => go({ run: next?.run.run_id }),
+    },
+    { title: "Notes on the run", keys: ["N"], group: "Review", disabled: !runId, run: showNotes },
+  ]);
+
+  if (error) return <Failure error={error} />;
+  if (!queue) return null;
+  if (queue.runs === 0) return <NoRuns icon={ListChecks} />;
+  return (
+    <>
+      <section className="review-queue" aria-label="This week's sample">
+        <div className="row">
+          <h2>This week's sample</h2>
+          <span className="muted clip" role="status">
+            {entries.length > 0
+              ? `${entries.length - open.length} of ${entries.length} reviewed · drawn from ${plural(queue.runs, "run")}`
+              : "No priced or finished run is left to review."}
+          </span>
+          {entries.length > 0 && open.length === 0 && (
+            <Button small className="push" onClick={() => useTicked.setState([], true)}>
+              Draw another sample
+            </Button>
+          )}
+        </div>
+        {entries.length > 0 && (
+          <div className="review-groups">
+            {Object.entries(REASONS).map(([reason, title]) => (
+              <div key={reason}>
+                <h3 className="muted small">{title}</h3>
+                {!entries.some(({ run }) => run.reason === reason) && <p className="muted">None is left.</p>}
+                {entries.map(
+                  ({ run, reviewed }) =>
+                    run.reason === reason && (
+                      <button
+                        key={run.run_id}
+                        type="button"
+                        className="review-entry row"
+                        aria-current={run.run_id === runId}
+                        data-reviewed={reviewed || undefined}
+                        title={run.name ?? undefined}
+                        onClick={() => go({ run: run.run_id })}
+                      >
+                        {reviewed ? <Check role="img" aria-label="reviewed" /> : <StatusIcon status={run.status} />}
+                        <span className="clip">{run.run_id}</span>
+                        <span className="push muted num">{formatCost(run.cost_usd, run.unpriced_calls)}</span>
+                      </button>
+                    ),
+                )}
+              </div>
+            ))}
+          </div>
+        )}
+      </section>
+      {runId === null ? (
+        <EmptyState icon={ListChecks} title="Choose a run to review">
+          Step through it with <kbd>j</kbd> and <kbd>k</kbd>, write a note with <kbd>n</kbd>, and mark it with{" "}
+          <kbd>r</kbd>.
+        </EmptyState>
+      ) : (
+        <>
+          <div className="review-bar row">
+            <h3 className="clip">Steps of {runId}</h3>
+            <Button small className="push" icon={StickyNote} onClick={showNotes}>
+              Run notes
+            </Button>
+
+            <Button small icon={FlaskConical} onClick={() => saveAsTest(runId)}>
+              Save as test
+            </Button>
+            <Button
+              small
+              variant={isReviewed ? "plain" : "primary"}
+              icon={isReviewed ? CircleCheck : Check}
+              onClick={toggleReviewed}
+            >
+              {isReviewed ? "Reviewed" : "Mark reviewed"}
+            </Button>
+          </div>
+          <Steps key={runId} runId={runId} />
+        </>
+      )}
+    </>
+  );
+}

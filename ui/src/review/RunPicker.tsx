@@ -1,0 +1,52 @@
+import { useState } from "react";
+import type { RunRow } from "../bindings/RunRow";
+import { useTimes } from "../bridge/library";
+import { Dialog, StatusIcon } from "../components";
+import { formatCost } from "../format";
+import { review } from "./bridge";
+
+export function RunPicker({
+  runId,
+  onPick,
+  onClose,
+}: {
+  runId: string;
+  onPick: (run: string) => void;
+  onClose: () => void;
+}) {
+  const times = useTimes();
+  const [filter, setFilter] = useState("");
+  const { data: peers, error } = review.useAnswer<RunRow[]>({ op: "peers", run_id: runId, filter }, { keep: true });
+  function pick(run: RunRow | undefined) {
+    if (!run) return;
+    onPick(run.run_id);
+    onClose();
+  }
+  return (
+    <Dialog title={`Compare ${runId} with`} width={560} onClose={onClose}>
+      <div className="stack">
+        <input
+          className="field"
+          aria-label="Filter the runs"
+          placeholder="A run's id, or a filter such as labels.prompt:v1"
+          autoFocus
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+          onKeyDown={(event) => event.key === "Enter" && pick(peers?.[0])}
+        />
+        <div>
+          {!peers?.length && <p className="muted">{error?.message ?? (peers && "No other run matches.")}</p>}
+          {peers?.map((run) => (
+            <button key={run.run_id} type="button" className="review-entry row" onClick={() => pick(run)}>
+              <StatusIcon status={run.status} />
+              <span className="clip">{run.run_id}</span>
+              <span className="muted clip">{run.name}</span>
+              <span className="push muted num">{times.day(run.started_at)}</span>
+              <span className="review-figure num">{formatCost(run.cost_usd, run.unpriced_calls)}</span>
+            </button>
+          ))}
+        </div>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,68 @@
+import { StickyNote, Tag } from "lucide-react";
+import type { ReviewStep } from "../bindings/ReviewStep";
+import type { StepPage } from "../bindings/StepPage";
+import { Chip, EmptyState, Failure, KindIcon, StatusIcon, usePage, VirtualList } from "../components";
+import { formatCost, formatDuration } from "../format";
+import { useCommands } from "../state/commands";
+import { select, useView, viewState } from "../state/view";
+import { review } from "./bridge";
+
+export function Step({ step }: { step: ReviewStep }) {
+  return (
+    <>
+      <KindIcon kind={step.kind} />
+      <b className="review-step-name clip">{step.name}</b>
+      {step.status !== "succeeded" && <StatusIcon status={step.status} />}
+      <span className="review-step-summary mono muted clip">{step.summary}</span>
+    </>
+  );
+}
+
+/** A run's calls in the order of their start, so that a step's row is its `CallIx`. */
+export function Steps({ runId }: { runId: string }) {
+  const { page, onFirstRow } = usePage();
+  const active = useView((state) => state.selection.call);
+  const { data, error } = review.useAnswer<StepPage>({ op: "steps", run_id: runId, ...page }, { keep: true });
+  function move(by: number) {
+    const call = Math.max(0, Math.min((data?.total ?? 0) - 1, (viewState().selection.call ?? -1) + by));
+    select({ call }, { replace: true });
+  }
+  const command = { group: "Review", disabled: !data?.total };
+  useCommands([
+    { ...command, title: "Next step", keys: ["j", "ArrowDown"], run: () => move(1) },
+    { ...command, title: "Previous step", keys: ["k", "ArrowUp"], run: () => move(-1) },
+  ]);
+  if (error) return <Failure error={error} />;
+  if (!data) return null;
+  if (data.total === 0)
+    return <EmptyState title="This run made no calls">It can still take a note, under Run notes.</EmptyState>;
+  return (
+    <VirtualList
+      label="Steps"
+      className="review-list"
+      count={data.total}
+      rowHeight={30}
+      active={active}
+      onFirstRow={onFirstRow}
+      onActivate={(call, byKey) => select({ call }, { replace: byKey })}
+    >
+      {(index) => {
+        const step = data.steps[index - data.start];
+        if (!step) return null;
+        return (
+          <div className="review-step row">
+            <span className="review-number muted num">{index + 1}</span>
+            <Step step={step} />
+            {step.notes.slice(0, 2).map(({ note_id, tag, text }) => (
+              <Chip key={note_id} tone="accent" icon={tag ? Tag : StickyNote} title={text}>
+                {tag ?? "Note"}
+              </Chip>
+            ))}
+            <span className="review-figure soft num">{formatDuration(step.duration_ms)}</span>
+            <span className="review-figure soft num">{step.cost_usd !== null && formatCost(step.cost_usd)}</span>
+          </div>
+        );
+      }}
+    </VirtualList>
+  );
+}
