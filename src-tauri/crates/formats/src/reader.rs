@@ -16,6 +16,9 @@ const PATIENCE_LINES: usize = 100_000;
 const PATIENCE_BYTES: u64 = 16 << 20;
 const FEW_LINES: usize = 100;
 
+/// The largest record that is kept for when its format becomes known.
+const MAX_EARLY: usize = 1 << 20;
+/// The most that closed sources may hold until the next flush.
 const MAX_WAITING: usize = 64 << 20;
 
 const MENDED: &str = "bytes that are not UTF-8 were read as \u{fffd}: save the file as UTF-8";
@@ -91,7 +94,7 @@ impl Reader {
         }
         result?;
         let resume = match format.growth {
-            _ if !framer.input.is_verbatim || framer.was_nested || out.held.is_some() => Resume::FromStart,
+            _ if !framer.input.is_verbatim || framer.is_array || out.held.is_some() => Resume::FromStart,
             Growth::Independent => Resume::AnyReader(framer.settled),
             Growth::Appended => Resume::ThisReader(framer.settled),
             Growth::Rewritten => Resume::FromStart,
@@ -153,7 +156,10 @@ fn read_frames(
                     }
                     source.record(&frame, out);
                 }
-                None => early.push((frame.json.raw().into(), frame.line)),
+                None if early.is_empty() || frame.json.raw().len() < MAX_EARLY => {
+                    early.push((frame.json.raw().into(), frame.line))
+                }
+                None => out.skipped(frame.line, "the record is of no known format"),
             },
             (Some(Piece::Unreadable { line, cause }), _) => out.skipped(line, &cause),
             (None, _) => {

@@ -1,6 +1,7 @@
 //! Cuts a stream into JSON objects: one a line, pretty-printed, in an array, or inside one huge document.
 
 mod input;
+mod object;
 mod scan;
 
 use std::borrow::Cow;
@@ -13,61 +14,15 @@ use rastro_model::json::MAX_DEPTH;
 use crate::object::push_tidy;
 use crate::{Position, format};
 pub use input::Input;
+pub use object::Frame;
 use scan::{Flaw, Scan};
 
 /// The most that one event or span may take.
 pub const MAX_RECORD: usize = 64 << 20;
+/// The most that a document may hold before its list of records, since each record is given a copy.
+const MAX_OPENING: usize = 256 << 10;
 pub const TOO_LARGE: &str = "the record is larger than the limit of 64 MiB";
 pub const PLAIN_TEXT: &str = "not a JSON object";
-
-/// One whole object of the input.
-pub struct Frame<'a> {
-    pub json: Json<'a>,
-    pub entries: Vec<(Cow<'a, str>, Json<'a>)>,
-    pub line: u64,
-    /// Its text is strict JSON on one line.
-    pub is_tidy: bool,
-    /// Bytes that were not UTF-8 have been replaced.
-    pub is_mended: bool,
-    /// The offset of the last value whose line was asked for, and the line breaks before it.
-    counted: Cell<(usize, u64)>,
-}
-
-impl<'a> Frame<'a> {
-    pub fn of(json: Json<'a>, line: u64) -> Self {
-        Self {
-            json,
-            entries: json.entries().collect(),
-            line,
-            is_tidy: false,
-            is_mended: false,
-            counted: Cell::default(),
-        }
-    }
-
-    /// The value under a key, unless it is null.
-    pub fn get(&self, key: &str) -> Option<Json<'a>> {
-        self.entries.iter().find(|(name, _)| name == key).map(|(_, value)| *value).filter(|value| !value.is_null())
-    }
-
-    pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
-        self.get(key)?.as_text()
-    }
-
-    /// The line on which a value inside this object starts. Asking in order costs one pass in all.
-    pub fn line_of(&self, value: Json<'_>) -> u64 {
-        let text = self.json.raw().as_bytes();
-        let offset = value.raw().as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len());
-        let (from, breaks) = Some(self.counted.get()).filter(|counted| counted.0 <= offset).unwrap_or_default();
-        let breaks = breaks + memchr::memchr_iter(b'\n', &text[from..offset]).count() as u64;
-        self.counted.set((offset, breaks));
-        self.line + breaks
-    }
-
-    pub fn has(&self, key: &str) -> bool {
-        self.get(key).is_some()
-    }
-}
 
 pub enum Piece<'a> {
     Object(Frame<'a>),
@@ -96,15 +51,15 @@ pub struct Framer<'a> {
     rebuilt: String,
     /// After the last record, or unreadable line, that is known to be whole.
     pub settled: Position,
-    /// The input has an array or a document that was read in parts.
-    pub was_nested: bool,
+    /// The input is an array, which does not grow at its end.
+    pub is_array: bool,
 }
 
 impl<'a> Framer<'a> {
     pub fn new(input: Input<'a>) -> Self {
         let settled = input.position;
         let (scan, levels, rebuilt) = Default::default();
-        Self { input, scan, levels, reopened: None, indent: 0, rebuilt, settled, was_nested: false }
+        Self { input, scan, levels, reopened: None, indent: 0, rebuilt, settled, is_array: false }
     }
 
     pub fn next(&mut self) -> io::Result<Option<Piece<'_>>> {
@@ -222,9 +177,10 @@ impl<'a> Framer<'a> {
         let key = |member: &scan::Member| std::str::from_utf8(&window[member.key.start + 1..member.key.end - 1]);
         let Some(list) = self.scan.members.last().filter(|member| member.value.is_empty()) else { return false };
         let is_event = self.scan.members.iter().any(|member| matches!(key(member), Ok("type" | "at" | "event_id")));
-        let is_torn_line = matches!(flaw, Flaw::Syntax(_)) && !self.is_pretty();
+        let is_torn_line = !self.is_pretty()
+            && (matches!(flaw, Flaw::Syntax(_)) || self.scan.newlines > 0 && window.len() < MAX_RECORD);
         let is_list = window[list.value.start] == b'[' && key(list).is_ok_and(format::is_list_of_records);
-        if !is_list || is_event || is_torn_line || self.levels.len() > 4 {
+        if !is_list || is_event || is_torn_line || list.value.start > MAX_OPENING || self.levels.len() > 4 {
             return false;
         }
         let len = list.value.start + 1;
@@ -235,8 +191,8 @@ impl<'a> Framer<'a> {
     }
 
     fn enter(&mut self, opening: Option<String>, len: usize) {
+        self.is_array |= opening.is_none();
         self.levels.push(Level { opening, line: self.input.line() });
-        self.was_nested = true;
         self.input.advance(len, memchr::memchr_iter(b'\n', &self.input.window()[..len]).count() as u64);
     }
 

@@ -1,13 +1,12 @@
 //! Finds secrets, and puts markers in their place.
 
+mod hints;
 mod keys;
 mod text;
 mod walk;
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use rastro_model::Json;
 use rastro_model::settings::Masking;
 use regex::Regex;
@@ -20,60 +19,10 @@ use crate::object::Object;
 const MARKER: &str = "[masked:";
 const LEFT_OUT: &str = "[left out]";
 
-/// Text that holds none of these, in lower case, holds no secret. Most events end their masking with this one search.
-const HINTS: &[&str] = &[
-    "passw",
-    "senha",
-    "secret",
-    "token",
-    "authorization",
-    "cookie",
-    "_key",
-    "-key",
-    ".key",
-    " key",
-    "ikey",
-    "ekey",
-    "skey",
-    "bearer",
-    "://",
-    "eyj",
-    "sk-",
-    "k_live_",
-    "k_test_",
-    "akia",
-    "asia",
-    "aiza",
-    "ya29.",
-    "ghp_",
-    "gho_",
-    "ghu_",
-    "ghs_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "xox",
-    "xapp-",
-    "hf_",
-    "npm_",
-    "pypi-",
-    "gsk_",
-    "xai-",
-    "pplx-",
-    "lsv2_",
-    "tvly-",
-    "whsec_",
-    "r8_",
-    "sg.",
-    "\\/\\/",
-    "\\u00",
-];
-
 /// Replaces secrets with markers that are equal for equal values under one salt.
 #[derive(Clone)]
 pub struct Masker {
     salt: [u8; 32],
-    hints: AhoCorasick,
     personal: bool,
     patterns: Vec<Regex>,
     drop_prompts: bool,
@@ -93,7 +42,6 @@ impl Masker {
         };
         Ok(Self {
             salt,
-            hints: HINT_SEARCH.clone(),
             personal: settings.personal,
             patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()?,
             drop_prompts: settings.drop_prompts,
@@ -127,26 +75,7 @@ impl Masker {
 
     #[inline]
     fn may_hold(&self, text: &str) -> bool {
-        self.personal || !self.patterns.is_empty() || self.has_hint(text)
-    }
-
-    fn has_hint(&self, text: &str) -> bool {
-        const STEP: usize = 16 << 10;
-        const OVERLAP: usize = 32;
-        thread_local!(static LOWER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        LOWER.with_borrow_mut(|lower| {
-            (0..text.len()).step_by(STEP).any(|start| {
-                lower.clear();
-                let part = &text.as_bytes()[start..text.len().min(start + STEP + OVERLAP)];
-                lower.extend(part.iter().map(u8::to_ascii_lowercase));
-                self.hints.find_iter(&lower[..]).any(|found| match (&lower[found.range()], &lower[found.end()..]) {
-                    // Every model call counts its tokens, and accented letters hide no keyword.
-                    (b"token", [b's', b'"' | b'_' | b' ' | b'\\', ..]) => false,
-                    (b"\\u00", after) => matches!(after, [b'2'..=b'7', ..]),
-                    _ => true,
-                })
-            })
-        })
+        self.personal || !self.patterns.is_empty() || hints::any_in(text)
     }
 
     pub(crate) fn drops_prompts(&self) -> bool {
@@ -163,10 +92,6 @@ impl Masker {
         format!("{MARKER}{kind}:{}]", &self.digest(value)[..4])
     }
 }
-
-static HINT_SEARCH: std::sync::LazyLock<AhoCorasick> = std::sync::LazyLock::new(|| {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(HINTS).expect("the hints are few and short")
-});
 
 /// Leaves out what was said to a model or by it. Tool calls, counts and times stay.
 fn without_prompts(event: &Frame<'_>) -> Object {

@@ -7,7 +7,7 @@ use rastro_model::Json;
 use regex::Regex;
 
 use super::keys::{is_placeholder, secret_kind, without_scheme};
-use super::{MARKER, Masked, Masker, walk};
+use super::{MARKER, Masked, Masker, hints, walk};
 
 /// JSON held in strings is unpacked down to this many levels. Below, the rules for text still apply.
 const MAX_NESTING: usize = 8;
@@ -82,7 +82,7 @@ impl Masker {
         }
 
         let mut finds = Vec::new();
-        if self.has_hint(text) {
+        if hints::any_in(text) {
             find_by_rules(&*SECRETS, true, text, &mut finds);
             find_assignments(text, &mut finds);
         }
@@ -187,25 +187,29 @@ fn bare_value(key: &str, sign: &str, rest: &str) -> Option<Range<usize>> {
     let is_header = key.to_ascii_lowercase().ends_with("authorization");
     let opening = &rest[..rest.floor_char_boundary(16)];
     let start = if is_header { opening.len() - without_scheme(opening).len() } else { 0 };
-    let is_end = |letter: char| letter.is_whitespace() || "\"'`\\&;,()[]{}<>".contains(letter);
+    // In an environment variable, brackets and commas are part of the value. Elsewhere they are code around it.
+    let is_variable = sign == "=" && (key.starts_with("--") || !key.bytes().any(|byte| byte.is_ascii_lowercase()));
+    let is_end = |letter: char| {
+        letter.is_whitespace() || "\"'`\\&;".contains(letter) || !is_variable && ",()[]{}<>".contains(letter)
+    };
     let len = rest[start..].find(is_end).unwrap_or(rest.len() - start);
+    let len = rest[start..start + len].trim_end_matches([',', ')']).len();
     let (value, after) = rest[start..].split_at(len);
     let is_name = value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.:!?*".contains(&byte));
-    let is_code = value.starts_with(['=', ':']) || after.starts_with(['(', '[', '{', '<']);
-    let is_variable = !key.bytes().any(|byte| byte.is_ascii_lowercase());
+    let is_code = value.starts_with(['=', ':', '<']) || after.starts_with(['(', '[', '{', '<']);
+    let is_count = !value.contains(char::is_alphabetic) && secret_kind(key) != Some("password");
     let is_secret = match sign {
-        _ if is_code => false,
-        "=" if is_variable || key.starts_with("--") => true,
+        _ if is_code || is_count && value.len() < 6 => false,
+        _ if is_variable => true,
         // An argument that is passed on, as in `connect(password=password)` or `(token=self.token)`.
         "=" => {
             let is_passed = after.starts_with([',', ')']) || value.eq_ignore_ascii_case(key);
             !(is_name && (is_passed || value.contains(['.', '_']) && secret_kind(value).is_some()))
         }
-        _ if start > 0 => is_no_word(value),
+        _ if start > 0 => is_no_word(value) || value.contains(char::is_lowercase) && secret_kind(value).is_none(),
         _ => {
             let is_path = value.contains('.') && value.split('.').all(|part| part.starts_with(char::is_alphabetic));
-            let is_count =
-                value.bytes().all(|byte| !byte.is_ascii_alphabetic()) && secret_kind(key) != Some("password");
+
             let is_line_end = after.is_empty() || after.starts_with(['\n', '\r', '"', '\'', '\\']);
             let is_phrase = value.matches('-').count() > 1 && is_line_end;
             value.len() >= 6

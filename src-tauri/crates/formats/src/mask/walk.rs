@@ -18,7 +18,7 @@ struct Scope {
     at_name: bool,
     /// The next value is the event's time or type, which a pattern of the user's must not break.
     at_structure: bool,
-    /// The secret that the object as a whole stands for, as in `{"stringValue": …}`.
+    /// The secret that the object as a whole stands for, as in `"cookie": {"session": …}`.
     inherited: Option<&'static str>,
 }
 
@@ -75,14 +75,20 @@ pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
     (copied > 0).then(|| Masked { text: out.text + &raw[copied..], ..out })
 }
 
+/// Inside an object under a secret's key, these say what the secret is, as a schema or a reference does.
+fn describes(key: &str) -> bool {
+    let words = "type title description format pattern enum required anyOf oneOf allOf $ref in scheme kind status \
+                 name secretName id label placeholder provider scope url";
+    words.split(' ').any(|word| word == key) || key.ends_with("_type") || key.ends_with("_at")
+}
+
 impl Scope {
     fn enter_member(&mut self, key: &str, is_top: bool) {
         self.at_structure = is_top && matches!(key, "at" | "type");
         self.at_name = matches!(key, "key" | "name" | "Key" | "Name");
         self.secret = match key {
-            "value" | "Value" => self.named,
-            "stringValue" | "string_value" | "arrayValue" | "values" => self.inherited,
-            _ => secret_kind(key),
+            "value" | "Value" => self.named.or(self.inherited),
+            _ => secret_kind(key).or(self.inherited.filter(|_| !describes(key))),
         };
     }
 }

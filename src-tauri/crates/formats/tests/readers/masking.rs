@@ -50,6 +50,7 @@ fn pairs_lists_and_escaped_keys_go() {
     let masker = masker(Masking::default());
     for json in [
         r#"{"cookie":["a","VALUE"]}"#,
+        r#"{"token":{"type":"bearer","value":"VALUE"},"cookie":{"session":"VALUE"}}"#,
         r#"{"p\u0061ssword":"VALUE"}"#,
         r#"[{"name":"Authorization","value":"VALUE"}]"#,
         r#"{"key":"db.password","value":{"stringValue":"VALUE"}}"#,
@@ -72,11 +73,13 @@ fn secrets_inside_text_go() {
         "export TOKEN=\"VALUE\"",
         "db:\n  password: VALUE\n",
         "mysql --password=VALUE",
+        "DB_PASSWORD=a(b,VALUE ./serve",
         "Cookie: theme=dark; session=VALUE",
         "cut {\"password\":\"VALUE",
     ] {
         assert_masked(json!(text.replace("VALUE", VALUE)), VALUE);
     }
+    assert_masked(json!("Authorization: Bearer madeup"), "madeup");
     let body = "Ab1".repeat(12);
     let pem = ["-----BEGIN RSA PRIVATE", " KEY-----\n", &body, "\n-----END RSA PRIVATE", " KEY-----"].concat();
     let shapes = ["sk-", "sk-ant-api03-", "ghp_", "xoxb-", "AIza", "hf_", "sk_live_", "eyJhbGciOiJI.eyJzdWIiOiIx."];
@@ -95,6 +98,7 @@ fn code_prose_and_placeholders_stay() {
         "let token=next_token();",
         "connect(password=password, token=self.token)",
         "if token == other",
+        "token=0 TOKEN=$(cat file) KEY_SECRET=<your secret>",
         "password: string;",
         "token: Option<String>,",
         "password = input(\"Password: \")\nprint(\"x\")",

@@ -1,6 +1,6 @@
 //! Traces that come in pieces, late, damaged or huge.
 
-use rastro_formats::Position;
+use rastro_formats::{Position, Resume};
 
 use crate::library::{Library, fixture, reader, reader_with, refusal};
 
@@ -91,6 +91,24 @@ fn a_damaged_span_in_a_document_loses_only_itself() {
     let library = Library::of(fixture("genai.jsonl").replacen("\"spanId\"", "\"other\"", 1));
     assert_eq!(library.warnings, [(1, "the span has no `spanId`".into())]);
     assert_eq!(library.values("tool.failed", "error_class"), ["ReadTimeout"]);
+}
+
+#[test]
+fn a_torn_request_loses_no_other_line_and_a_half_written_one_waits() {
+    let text = fixture("genai.jsonl");
+    let (first, second) = text.split_once('\n').unwrap();
+    for len in (1..first.len()).step_by(7) {
+        let library = Library::of(format!("{}\n{second}", &first[..len]));
+        assert_eq!(
+            (library.values("agent.started", "agent"), library.warnings.len()),
+            (vec!["tracker".into()], 1),
+            "{len}"
+        );
+
+        let outcome =
+            Library::default().add(&mut reader(), 1, format!("{second}{}", &first[..len]).as_bytes()).unwrap();
+        assert_eq!(outcome.resume, Resume::ThisReader(Position { bytes: second.len() as u64, lines: 1 }), "{len}");
+    }
 }
 
 #[test]
