@@ -1,9 +1,4 @@
-/** The Follow and Listen switches, in the status bar, 26 pixels high. They are always shown. */
-export function SourceSwitches() {
-  return null;
-}
+import "./sources.css";
 
-/** The offer to add the Claude Code and Codex folders, on the first start. */
-export function TranscriptOffer() {
-  return null;
-}
+export { SourceSwitches } from "./SourceSwitches";
+export { TranscriptOffer } from "./TranscriptOffer";

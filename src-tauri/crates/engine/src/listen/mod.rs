@@ -72,6 +72,11 @@ impl Listener {
     pub fn reports(&self) -> impl Iterator<Item = Result<AddReport>> {
         self.reports.iter()
     }
+
+    /// Like [`Listener::reports`], without waiting.
+    pub fn reports_so_far(&self) -> impl Iterator<Item = Result<AddReport>> {
+        self.reports.try_iter()
+    }
 }
 
 impl Drop for Listener {

@@ -1,0 +1,29 @@
+import { Button } from "../components";
+import { sources } from "./bridge";
+
+const answer = (accepted: boolean) => void sources.act({ op: "answer_offer", accepted });
+
+/** The offer to add the Claude Code and Codex folders, on the first start. */
+export function TranscriptOffer() {
+  const { data: folders } = sources.useAnswer<string[]>({ op: "offer" });
+  if (!folders?.length) return null;
+  return (
+    <section className="card sources-offer" aria-labelledby="sources-offer-title">
+      <div className="stack">
+        <h2 id="sources-offer-title">Add your coding agents’ transcripts?</h2>
+        <ul className="mono">
+          {folders.map((folder) => (
+            <li key={folder}>{folder}</li>
+          ))}
+        </ul>
+        <p className="muted">Nothing there is read unless you say yes, and nothing there is ever changed.</p>
+      </div>
+      <div className="row">
+        <Button variant="quiet" onClick={() => answer(false)}>
+          No, thanks
+        </Button>
+        <Button onClick={() => answer(true)}>Add them</Button>
+      </div>
+    </section>
+  );
+}
