@@ -49,7 +49,10 @@ impl Batch<'_> {
             let is_there = match present.get(&source.path) {
                 // A file that changed without growing was edited, perhaps between the two samples.
                 Some(file) => is_unchanged(source, file) || (file.size != source.size && continues(source, path)),
-                None => !inputs.roots.iter().any(|root| path.starts_with(root)) || path.exists(),
+                None if !inputs.roots.iter().any(|root| Path::new(&source.first_path).starts_with(root)) => true,
+                // The next rotation moves a rotated file on, and gives its name to another.
+                None if source.path != source.first_path => continues(source, path),
+                None => path.exists(),
             };
             if is_there {
                 known.insert(source.path.clone(), source.id);

@@ -1,0 +1,86 @@
+use std::io::Write;
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::*;
+
+const MANIFEST: (&str, &str) = ("rastro.json", r#"{"rastro_export":1,"run_id":"r"}"#);
+
+/// 1 GB of address space would leave no room for the stacks and arenas of threads, which are reserved but never used.
+const MEMORY_CAP: &str = "ulimit -d 1000000";
+
+fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, body) in entries {
+        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(body.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn an_export_carries_its_graph_artifacts_and_notes_to_another_library() {
+    let (here, there) = (Place::new(), Place::new());
+    here.write("logs/out/caption.txt", "Sunday brunch");
+    here.write("logs/graph.json", r#"{"nodes":[{"id":"write"},{"id":"never"}],"edges":[{"from":"write","to":"never"}]}"#);
+    let visit = json!({"type": "node.succeeded", "node": "write", "call_id": "n"});
+    here.write("logs/log.jsonl", log("r", [visit.clone(), artifact(&here, "logs", "out/caption.txt")]) + &log("other", [visit]));
+    here.ok(&["add", "logs"]);
+    here.ok(&["note", "r", "--call", "n", "--tag", "tone", "Too formal"]);
+    std::fs::remove_dir_all(here.path("logs")).unwrap();
+    here.ok(&["export", "r", "--to", there.path("case.zip").to_str().unwrap()]);
+
+    std::fs::copy(there.path("case.zip"), there.path("case (1).zip")).unwrap();
+    there.ok(&["add", "case.zip"]);
+    there.ok(&["add", "case (1).zip"]);
+    for listing in ["runs", "events", "artifacts", "graph"] {
+        assert_eq!(there.ok(&[listing, "--json"]), here.ok(&[listing, "--json", "--where", "run_id:r"]), "{listing}");
+    }
+    assert_eq!(there.column(&["artifacts"], "state"), json!(["verified"]));
+    assert_eq!(there.column(&["notes"], "text"), json!(["Too formal"]));
+}
+
+#[test]
+fn paths_in_an_archive_never_reach_the_disk_and_false_bytes_prove_nothing() {
+    let place = Place::new();
+    let hash = "ab".repeat(32);
+    let events = log("r", [json!({"type": "artifact.created", "artifact_ref": format!("sha256:{hash}")})]);
+    let absolute = place.path("escaped").display().to_string();
+    let strays = ["../escaped", "artifacts/../../escaped", &absolute, &format!("artifacts/{hash}")].map(str::to_owned);
+    let entries: Vec<_> = strays.iter().map(|name| (name.as_str(), "stray")).chain([MANIFEST, ("events.jsonl", &events)]).collect();
+    place.write("in/case.zip", zip(&entries));
+    place.ok(&["add", "in/case.zip"]);
+    assert_eq!(place.column(&["artifacts"], "state"), json!(["missing"]));
+    assert!(walkdir::WalkDir::new(place.0.path()).into_iter().all(|entry| entry.unwrap().file_name() != "escaped"));
+}
+
+#[test]
+fn other_archives_are_refused_with_the_reason() {
+    let place = Place::new();
+    let mut bomb = zip(&[MANIFEST, ("events.jsonl", "\n")]);
+    let last_entry = bomb.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
+    bomb[last_entry + 24..][..4].copy_from_slice(&3_000_000_000_u32.to_le_bytes());
+    for (bytes, reason) in [
+        (bomb, "limit of 2 GiB"),
+        (zip(&[("log.jsonl", "")]), "unpack it"),
+        (zip(&[("rastro.json", r#"{"rastro_export":99,"run_id":"r"}"#)]), "newer Rastro"),
+        (zip(&[MANIFEST])[..40].to_vec(), "damaged"),
+    ] {
+        place.write("case.zip", bytes);
+        assert!(refusal_of(&mut place.limited(MEMORY_CAP, &["runs", "case.zip"])).contains(reason), "{reason}");
+    }
+}
+
+#[test]
+fn an_endless_event_is_skipped_within_the_memory_cap() {
+    let place = Place::new();
+    let frame = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let tick = log("r", [json!({"type": "tick"})]);
+    let start = frame(&format!(r#"{tick}{{"type":"tick","text":""#));
+    place.write("log.zst", [start, frame(&"x".repeat(1 << 20)).repeat(1100), frame(&format!("\"}}\n{tick}"))].concat());
+    let output = place.limited(MEMORY_CAP, &["events", "log.zst", "--count"]).output().unwrap();
+    let warning = String::from_utf8(output.stderr).unwrap();
+    assert!(warning.contains("log.zst:2:") && warning.contains("64 MiB"), "{warning}");
+    assert_eq!(output.stdout, b"2\n");
+}

@@ -1,0 +1,122 @@
+use super::*;
+
+#[test]
+fn any_order_of_lines_in_any_files_gives_the_same_runs() {
+    for seed in 0..8 {
+        let mut rng = Rng::with_seed(seed);
+        let mut lines = random_lines(&mut rng, 60);
+        let expected = Bench::with(&lines.concat()).contents();
+        rng.shuffle(&mut lines);
+        let bench = Bench::new();
+        for (part, lines) in lines.chunks(rng.usize(20..200)).enumerate() {
+            bench.add(&format!("{part}.jsonl"), lines.concat());
+        }
+        assert_eq!(bench.contents(), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn adding_twice_equals_adding_once() {
+    for seed in 0..8 {
+        let mut rng = Rng::with_seed(seed);
+        let mut lines = random_lines(&mut rng, 60);
+        let bench = Bench::with(&lines.concat());
+        let expected = bench.contents();
+        assert_eq!(bench.add("log.jsonl", lines.concat()).events, 0);
+        assert_eq!(bench.add("copy.jsonl", lines.concat()).events, 0);
+        rng.shuffle(&mut lines);
+        assert_eq!(bench.add("log.jsonl", lines.concat()).events, 0);
+        assert_eq!(bench.contents(), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_file_added_as_it_grows_equals_the_whole() {
+    for seed in 0..8 {
+        let mut rng = Rng::with_seed(seed);
+        let lines = random_lines(&mut rng, 60);
+        let text = lines.concat();
+        let mut cuts: Vec<usize> = (0..6).map(|_| rng.usize(lines[0].len()..text.len())).chain([text.len() - 1, text.len()]).collect();
+        cuts.sort_unstable();
+        let bench = Bench::new();
+        let added: u64 = cuts.iter().map(|&cut| bench.add("log.jsonl", &text.as_bytes()[..cut]).events).sum();
+        assert_eq!((added, bench.contents()), (120, Bench::with(&text).contents()), "seed {seed}");
+    }
+}
+
+#[test]
+fn equal_lines_without_ids_count_as_often_as_the_file_holds_them() {
+    let bench = Bench::with(&point("r", 1).repeat(2));
+    assert_eq!(bench.add("log.jsonl", point("r", 1).repeat(3)).events, 1);
+    assert_eq!(bench.add("log.jsonl", point("r", 0) + &point("r", 1).repeat(3)).events, 1);
+    assert_eq!(bench.rows(Listing::Events, "").len(), 4);
+}
+
+#[test]
+fn a_clash_of_ids_is_told_once_with_its_line() {
+    let text = [1, 2, 2].map(|second| point("r", second).replace('{', r#"{"event_id":"e","#)).concat();
+    let bench = Bench::new();
+    let report = bench.add("log.jsonl", &text);
+    assert_eq!((report.events, report.warnings.iter().map(|warning| warning.line).collect()), (2, vec![Some(2)]));
+    assert_eq!(bench.add("copy.jsonl", &text).warnings, []);
+}
+
+#[test]
+fn files_that_name_no_run_get_names_of_their_own_and_keep_them() {
+    let bench = Bench::new();
+    for (second, name) in (0..).zip(["a/events.jsonl", "b/events.jsonl", "c/b/events.jsonl", "b/events.jsonl"]) {
+        bench.add(name, point("", second));
+    }
+    assert_eq!(bench.column(Listing::Runs, "", "run_id"), json!(["events", "b/events", "c/b/events"]));
+    assert_eq!(bench.column(Listing::Runs, "", "events"), json!([1, 2, 1]));
+}
+
+#[test]
+fn a_named_file_that_is_no_log_is_refused_and_the_rest_is_added() {
+    let bench = Bench::new();
+    let paths = [bench.write("notes.txt", "Dear diary\n"), bench.write("log.jsonl", point("r", 1))];
+    let report = bench.engine.add(&paths, &ReadOptions::default(), &Job::default()).unwrap();
+    assert_eq!((report.events, report.refused.len()), (1, 1));
+    assert!(report.refused[0].contains("notes.txt"));
+}
+
+#[test]
+fn a_run_keeps_the_prices_and_the_graph_that_it_was_added_with() {
+    let bench = Bench::new();
+    let graph = bench.write("g/flow.json", r#"{"nodes":[{"id":"ask"},{"id":"never"}],"edges":[{"from":"ask","to":"never"}]}"#);
+    let prices = bench.write("g/prices.toml", "[models.house]\ninput = 2\noutput = 4\n");
+    let log = r#"{"type":"node.succeeded","node":"ask","call_id":"n","at":1772445600}
+        {"type":"model.succeeded","model":"house","call_id":"m","usage":{"input_tokens":1000000},"at":1772445601}"#;
+    bench.add("log.jsonl", log);
+    let options = ReadOptions { graph: Some(graph), prices: Some(prices), ..ReadOptions::default() };
+    bench.engine.add(&[bench.folder.path().join("log.jsonl")], &options, &Job::default()).unwrap();
+    std::fs::remove_dir_all(bench.folder.path().join("g")).unwrap();
+    bench.engine.doctor(&Job::default()).unwrap();
+    assert_eq!(bench.column(Listing::Runs, "", "cost_usd"), json!([2.0]));
+    assert_eq!(bench.column(Listing::Graph, "", "node"), json!(["ask", "never"]));
+}
+
+#[test]
+fn a_price_in_the_settings_reaches_stored_runs() {
+    let bench = Bench::with(r#"{"type":"model.succeeded","model":"house","usage":{"output_tokens":500000},"at":1772445601}"#);
+    let price = rastro_model::settings::ModelPrice { input: 1.0, cached_input: None, cache_write: None, output: 3.0 };
+    bench.engine.update_settings(|settings| settings.models = [("house".to_owned(), price)].into(), &Job::default()).unwrap();
+    assert_eq!(bench.column(Listing::Runs, "", "cost_usd"), json!([1.5]));
+    assert_eq!(bench.engine.run("log").unwrap().row.cost_usd, Some(1.5));
+}
+
+#[test]
+fn a_cancelled_add_is_completed_by_the_next() {
+    let bench = Bench::new();
+    let text = random_lines(&mut Rng::with_seed(1), 6000).concat();
+    let (paths, job) = ([bench.write("log.jsonl", &text)], Job::default());
+    std::thread::scope(|threads| {
+        let adding = threads.spawn(|| bench.engine.add(&paths, &ReadOptions { preview: true, ..ReadOptions::default() }, &job));
+        while job.progress().done_bytes < text.len() as u64 / 4 && !adding.is_finished() {
+            std::thread::yield_now();
+        }
+        job.cancel();
+    });
+    bench.engine.add(&paths, &ReadOptions::default(), &Job::default()).unwrap();
+    assert_eq!(bench.contents(), Bench::with(&text).contents());
+}
