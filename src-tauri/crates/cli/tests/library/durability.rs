@@ -106,7 +106,13 @@ fn several_processes_use_one_library_at_once() {
         place.write("log.jsonl", big_log(60));
     }
     alone.ok(&["add", "log.jsonl"]);
-    let commands = [&["add", "log.jsonl"][..], &["calls", "--count"], &["add", "log.jsonl"], &["doctor"], &["events", "--where", "tick"]];
+    let commands = [
+        &["add", "log.jsonl"][..],
+        &["calls", "--count"],
+        &["add", "log.jsonl"],
+        &["doctor"],
+        &["events", "--where", "tick"],
+    ];
     for mut child in commands.map(|arguments| place.rastro(arguments).stdout(Stdio::null()).spawn().unwrap()) {
         assert!(child.wait().unwrap().success());
     }
@@ -167,7 +173,11 @@ fn a_library_of_every_released_format_opens_whole() {
         for rebuilt in [false, true] {
             for listing in ["events", "notes"] {
                 let expected = std::fs::read_to_string(kept.join(listing).with_extension("jsonl")).unwrap();
-                assert_eq!(place.ok(&[listing, "--json"]), expected, "{listing} of format {version}, rebuilt: {rebuilt}");
+                assert_eq!(
+                    place.ok(&[listing, "--json"]),
+                    expected,
+                    "{listing} of format {version}, rebuilt: {rebuilt}"
+                );
             }
             assert_eq!(place.column(&["runs"], "cost_usd"), json!([0.5, null]));
             assert_eq!(place.column(&["artifacts"], "state"), json!(["verified"]));

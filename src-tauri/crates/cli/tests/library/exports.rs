@@ -23,9 +23,15 @@ fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
 fn an_export_carries_its_graph_artifacts_and_notes_to_another_library() {
     let (here, there) = (Place::new(), Place::new());
     here.write("logs/out/caption.txt", "Sunday brunch");
-    here.write("logs/graph.json", r#"{"nodes":[{"id":"write"},{"id":"never"}],"edges":[{"from":"write","to":"never"}]}"#);
+    here.write(
+        "logs/graph.json",
+        r#"{"nodes":[{"id":"write"},{"id":"never"}],"edges":[{"from":"write","to":"never"}]}"#,
+    );
     let visit = json!({"type": "node.succeeded", "node": "write", "call_id": "n"});
-    here.write("logs/log.jsonl", log("r", [visit.clone(), artifact(&here, "logs", "out/caption.txt")]) + &log("other", [visit]));
+    here.write(
+        "logs/log.jsonl",
+        log("r", [visit.clone(), artifact(&here, "logs", "out/caption.txt")]) + &log("other", [visit]),
+    );
     here.ok(&["add", "logs"]);
     here.ok(&["note", "r", "--call", "n", "--tag", "tone", "Too formal"]);
     std::fs::remove_dir_all(here.path("logs")).unwrap();
@@ -48,7 +54,8 @@ fn paths_in_an_archive_never_reach_the_disk_and_false_bytes_prove_nothing() {
     let events = log("r", [json!({"type": "artifact.created", "artifact_ref": format!("sha256:{hash}")})]);
     let absolute = place.path("escaped").display().to_string();
     let strays = ["../escaped", "artifacts/../../escaped", &absolute, &format!("artifacts/{hash}")].map(str::to_owned);
-    let entries: Vec<_> = strays.iter().map(|name| (name.as_str(), "stray")).chain([MANIFEST, ("events.jsonl", &events)]).collect();
+    let entries: Vec<_> =
+        strays.iter().map(|name| (name.as_str(), "stray")).chain([MANIFEST, ("events.jsonl", &events)]).collect();
     place.write("in/case.zip", zip(&entries));
     place.ok(&["add", "in/case.zip"]);
     assert_eq!(place.column(&["artifacts"], "state"), json!(["missing"]));

@@ -61,7 +61,10 @@ impl Place {
     }
 
     fn column(&self, arguments: &[&str], key: &str) -> Value {
-        self.ok(&[arguments, &["--json"]].concat()).lines().map(|row| serde_json::from_str::<Value>(row).unwrap()[key].take()).collect()
+        self.ok(&[arguments, &["--json"]].concat())
+            .lines()
+            .map(|row| serde_json::from_str::<Value>(row).unwrap()[key].take())
+            .collect()
     }
 
     fn contents(&self) -> [String; 5] {

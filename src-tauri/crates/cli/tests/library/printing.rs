@@ -26,7 +26,14 @@ fn a_table_is_aligned_and_says_what_is_unpriced() {
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let place = place();
-    for command in [&["calls"][..], &["calls", "--json"], &["calls", "--csv"], &["events"], &["events", "--json"], &["calls", "--group-by", "name"]] {
+    for command in [
+        &["calls"][..],
+        &["calls", "--json"],
+        &["calls", "--csv"],
+        &["events"],
+        &["events", "--json"],
+        &["calls", "--group-by", "name"],
+    ] {
         let printed = place.ok(&[command, &["log.jsonl"]].concat());
         assert!(printed.contains("wipe") && !printed.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{command:?}");
     }
@@ -38,7 +45,10 @@ fn control_characters_never_reach_the_terminal() {
 fn csv_holds_no_formula_and_keeps_numbers() {
     let place = place();
     let runs = place.ok(&["runs", "log.jsonl", "--csv"]);
-    assert!(runs.starts_with("run_id,name,status,labels.prompt,") && runs.contains("\nr1,'=SUM(A1),unfinished,v2,"), "{runs}");
+    assert!(
+        runs.starts_with("run_id,name,status,labels.prompt,") && runs.contains("\nr1,'=SUM(A1),unfinished,v2,"),
+        "{runs}"
+    );
     assert!(place.ok(&["events", "log.jsonl", "--csv"]).contains(",'-denied,-5,"));
 }
 
@@ -74,7 +84,8 @@ fn a_command_given_paths_makes_no_library() {
 fn a_reader_that_leaves_early_is_no_error() {
     let place = Place::new();
     place.write("log.jsonl", log("r", (0..5000).map(|_| json!({"type": "tick"}))));
-    let mut child = place.rastro(&["events", "log.jsonl", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        place.rastro(&["events", "log.jsonl", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));

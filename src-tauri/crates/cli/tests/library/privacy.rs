@@ -59,10 +59,15 @@ fn no_planted_secret_reaches_the_library() {
     ];
     let place = Place::new();
     place.write("library/settings.toml", "[masking]\npersonal = true\npatterns = ['ACME-\\w+-\\d+']\n");
-    let events = secrets.iter().map(|secret| json!({"type": "tool.failed", "tool": "canary_tool", "args": secret, "error": secret}));
+    let events = secrets
+        .iter()
+        .map(|secret| json!({"type": "tool.failed", "tool": "canary_tool", "args": secret, "error": secret}));
     place.write("logs/native.jsonl", log("r1", events) + &format!("{{\"password\":\"{tail}\""));
     let attribute = |key: &str, text: String| json!({"key": key, "value": {"stringValue": text}});
-    let attributes = [attribute("input.value", json!(secrets).to_string()), attribute("http.request.header.authorization", tail.into())];
+    let attributes = [
+        attribute("input.value", json!(secrets).to_string()),
+        attribute("http.request.header.authorization", tail.into()),
+    ];
     let span = json!({"traceId": "ab".repeat(16), "spanId": "cd".repeat(8), "name": "canary_span", "attributes": attributes,
         "startTimeUnixNano": "1772445600000000000", "endTimeUnixNano": "1772445601000000000"});
     place.write("logs/otlp.json", json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).to_string());
@@ -90,7 +95,10 @@ fn a_forgotten_run_leaves_nothing_on_disk() {
     let start = json!({"type": "run.started", "name": "FORGETME name", "graph": {"nodes": [{"id": "FORGETME node"}], "edges": []}});
     let doomed = log("FORGETME-run", [start, own.clone(), shared.clone()].into_iter().chain(steps("FORGETME")));
     let kept = log("kept", [shared].into_iter().chain(steps("survivor")));
-    place.write("logs/log.jsonl", doomed.lines().zip(kept.lines().cycle()).map(|(a, b)| format!("{a}\n{b}\n")).collect::<String>());
+    place.write(
+        "logs/log.jsonl",
+        doomed.lines().zip(kept.lines().cycle()).map(|(a, b)| format!("{a}\n{b}\n")).collect::<String>(),
+    );
     place.ok(&["add", "logs"]);
     place.ok(&["note", "FORGETME-run", "FORGETME note"]);
     std::fs::copy(place.path("library/library.sqlite"), place.path("library/library.backup")).unwrap();
@@ -134,5 +142,8 @@ fn a_typo_in_the_settings_is_named() {
     let place = Place::new();
     place.write("library/settings.toml", "[masking]\npersonnal = true\n");
     let message = place.refusal(&["runs"]);
-    assert!(message.contains("settings.toml") && message.contains("line 2") && message.contains("personnal"), "{message}");
+    assert!(
+        message.contains("settings.toml") && message.contains("line 2") && message.contains("personnal"),
+        "{message}"
+    );
 }

@@ -8,6 +8,7 @@ use rastro_model::review::Note;
 use rastro_store::SourceId;
 use zip::ZipArchive;
 
+use super::Warning;
 use super::batch::Batch;
 use super::session::Session;
 use crate::archive::{ARTIFACTS, EVENTS, GRAPH, MANIFEST, MOST_ENTRIES, Manifest, NOTES, UNPACKED_GIB, VERSION};
@@ -26,8 +27,10 @@ impl Session {
 
         let names: Vec<String> = archive.file_names().map(str::to_owned).collect();
         for (name, hash) in names.iter().filter_map(|name| Some((name, name.strip_prefix(ARTIFACTS)?))) {
-            if hash.len() == 64 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-                batch.engine.vault.import(hash, &mut entry(&mut archive, name)?).map_err(damaged)?;
+            let is_hash = hash.len() == 64 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
+            if is_hash && let Err(error) = batch.engine.vault.import(hash, &mut entry(&mut archive, name)?) {
+                let cause = format!("an artifact is left out: {error}");
+                batch.report.warn(Warning { file: batch.source(source).path.clone(), line: None, cause });
             }
         }
         batch.graph = graph;

@@ -8,19 +8,22 @@ use rastro_store::Source;
 use super::batch::Manner;
 use super::session::Session;
 use crate::options::Given;
-use crate::{AddReport, Engine, Error, Job, Result};
+use crate::{AddReport, Engine, Error, Job, ReadOptions, Result};
 
 pub struct Live {
     engine: Arc<Engine>,
     label: String,
+    given: Given,
+    mask_personal: bool,
     /// Absent before the first piece, and after a failure that may have left the reader ahead of the library.
     reading: Option<(Session, Option<Source>)>,
 }
 
 impl Engine {
     /// `label` stands where a file's name would.
-    pub fn live(self: &Arc<Self>, label: &str) -> Live {
-        Live { engine: self.clone(), label: label.to_owned(), reading: None }
+    pub fn live(self: &Arc<Self>, label: &str, options: &ReadOptions) -> Result<Live> {
+        let (given, mask_personal) = (options.read()?, options.mask_personal);
+        Ok(Live { engine: self.clone(), label: label.to_owned(), given, mask_personal, reading: None })
     }
 }
 
@@ -28,11 +31,12 @@ impl Live {
     /// Reads one piece, with what the earlier ones left to know, and commits it.
     pub fn feed(&mut self, mut bytes: &[u8]) -> Result<AddReport> {
         let engine = &*self.engine;
-        let kept = self.reading.take().filter(|(session, _)| session.masking == engine.masking(false));
-        let (mut session, mut source) = kept.map_or_else(|| Session::new(engine, false).map(|new| (new, None)), Ok)?;
+        let kept = self.reading.take().filter(|(session, _)| session.masking == engine.masking(self.mask_personal));
+        let (mut session, mut source) =
+            kept.map_or_else(|| Session::new(engine, self.mask_personal).map(|new| (new, None)), Ok)?;
         let mut refusal = None;
         let manner = Manner { preview: false, rereads_graphs: true };
-        let report = engine.batch(&Given::default(), manner, &Job::default(), |batch| {
+        let report = engine.batch(&self.given, manner, &Job::default(), |batch| {
             let id = source.as_ref().map_or_else(|| batch.new_source(&self.label, true), |source| source.id);
             // The library drops a source for as long as no run has events from it.
             let source = source.get_or_insert_with(|| batch.source(id).clone());

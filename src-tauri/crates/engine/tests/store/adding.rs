@@ -36,7 +36,8 @@ fn a_file_added_as_it_grows_equals_the_whole() {
         let mut rng = Rng::with_seed(seed);
         let lines = random_lines(&mut rng, 60);
         let text = lines.concat();
-        let mut cuts: Vec<usize> = (0..6).map(|_| rng.usize(lines[0].len()..text.len())).chain([text.len() - 1, text.len()]).collect();
+        let mut cuts: Vec<usize> =
+            (0..6).map(|_| rng.usize(lines[0].len()..text.len())).chain([text.len() - 1, text.len()]).collect();
         cuts.sort_unstable();
         let bench = Bench::new();
         let added: u64 = cuts.iter().map(|&cut| bench.add("log.jsonl", &text.as_bytes()[..cut]).events).sum();
@@ -83,7 +84,8 @@ fn a_named_file_that_is_no_log_is_refused_and_the_rest_is_added() {
 #[test]
 fn a_run_keeps_the_prices_and_the_graph_that_it_was_added_with() {
     let bench = Bench::new();
-    let graph = bench.write("g/flow.json", r#"{"nodes":[{"id":"ask"},{"id":"never"}],"edges":[{"from":"ask","to":"never"}]}"#);
+    let graph =
+        bench.write("g/flow.json", r#"{"nodes":[{"id":"ask"},{"id":"never"}],"edges":[{"from":"ask","to":"never"}]}"#);
     let prices = bench.write("g/prices.toml", "[models.house]\ninput = 2\noutput = 4\n");
     let log = r#"{"type":"node.succeeded","node":"ask","call_id":"n","at":1772445600}
         {"type":"model.succeeded","model":"house","call_id":"m","usage":{"input_tokens":1000000},"at":1772445601}"#;
@@ -98,9 +100,13 @@ fn a_run_keeps_the_prices_and_the_graph_that_it_was_added_with() {
 
 #[test]
 fn a_price_in_the_settings_reaches_stored_runs() {
-    let bench = Bench::with(r#"{"type":"model.succeeded","model":"house","usage":{"output_tokens":500000},"at":1772445601}"#);
+    let bench =
+        Bench::with(r#"{"type":"model.succeeded","model":"house","usage":{"output_tokens":500000},"at":1772445601}"#);
     let price = rastro_model::settings::ModelPrice { input: 1.0, cached_input: None, cache_write: None, output: 3.0 };
-    bench.engine.update_settings(|settings| settings.models = [("house".to_owned(), price)].into(), &Job::default()).unwrap();
+    bench
+        .engine
+        .update_settings(|settings| settings.models = [("house".to_owned(), price)].into(), &Job::default())
+        .unwrap();
     assert_eq!(bench.column(Listing::Runs, "", "cost_usd"), json!([1.5]));
     assert_eq!(bench.engine.run("log").unwrap().row.cost_usd, Some(1.5));
 }
@@ -111,7 +117,8 @@ fn a_cancelled_add_is_completed_by_the_next() {
     let text = random_lines(&mut Rng::with_seed(1), 6000).concat();
     let (paths, job) = ([bench.write("log.jsonl", &text)], Job::default());
     std::thread::scope(|threads| {
-        let adding = threads.spawn(|| bench.engine.add(&paths, &ReadOptions { preview: true, ..ReadOptions::default() }, &job));
+        let adding =
+            threads.spawn(|| bench.engine.add(&paths, &ReadOptions { preview: true, ..ReadOptions::default() }, &job));
         while job.progress().done_bytes < text.len() as u64 / 4 && !adding.is_finished() {
             std::thread::yield_now();
         }

@@ -67,15 +67,27 @@ fn what_was_read_is_not_read_again() {
 fn rotation_loses_and_doubles_nothing() {
     let by_renaming: fn(&Path, &Path) = |from, to| fs::rename(from, to).unwrap();
     let by_copying: fn(&Path, &Path) = |from, to| fs::copy(from, to).and_then(|_| fs::write(from, "")).unwrap();
-    for (rotate, added) in [(by_renaming, "logs/live.log"), (by_renaming, "logs"), (by_copying, "logs/live.log"), (by_copying, "logs")] {
+    for (rotate, added) in
+        [(by_renaming, "logs/live.log"), (by_renaming, "logs"), (by_copying, "logs/live.log"), (by_copying, "logs")]
+    {
         let bench = Bench::new();
         let path = bench.write("logs/live.log", point("", 0));
-        let add = || bench.engine.add(&[bench.folder.path().join(added)], &ReadOptions::default(), &Job::default()).unwrap().events;
+        let add = || {
+            bench
+                .engine
+                .add(&[bench.folder.path().join(added)], &ReadOptions::default(), &Job::default())
+                .unwrap()
+                .events
+        };
         assert_eq!(add(), 1);
         for round in 1..4 {
             append(&path, &point("", 2 * round - 1));
             for older in (1..round).rev() {
-                fs::rename(path.with_added_extension(older.to_string()), path.with_added_extension((older + 1).to_string())).unwrap();
+                fs::rename(
+                    path.with_added_extension(older.to_string()),
+                    path.with_added_extension((older + 1).to_string()),
+                )
+                .unwrap();
             }
             rotate(&path, &path.with_added_extension("1"));
             append(&path, &point("", 2 * round));

@@ -55,7 +55,8 @@ impl Bench {
     }
 }
 
-const WORDS: [&str; 10] = ["Ação", "acao", "東京", "line\nbreak", "q\"uote", "back\\slash", "not found", "TIMEOUT", "😀", "plain"];
+const WORDS: [&str; 10] =
+    ["Ação", "acao", "東京", "line\nbreak", "q\"uote", "back\\slash", "not found", "TIMEOUT", "😀", "plain"];
 
 /// Interleaved runs whose events all differ in time. Some have ids, some state their call's name, some are long.
 fn random_lines(rng: &mut Rng, calls: usize) -> Vec<String> {
@@ -77,7 +78,13 @@ fn random_lines(rng: &mut Rng, calls: usize) -> Vec<String> {
                 event["event_id"] = json!(format!("e{}", lines.len()));
             }
             let line = event.to_string();
-            lines.push(if rng.bool() { line.replace("çã", "\\u00e7\\u00E3").replace('😀', "\\ud83d\\ude00") } else { line } + "\n");
+            lines.push(
+                if rng.bool() {
+                    line.replace("çã", "\\u00e7\\u00E3").replace('😀', "\\ud83d\\ude00")
+                } else {
+                    line
+                } + "\n",
+            );
         }
     }
     lines

@@ -81,7 +81,8 @@ fn groups_add_up_and_rows_without_a_value_sort_last() {
             r#"{"name":"write_file","count":1,"duration_ms":3000,"cost_usd":null}"#
         ]
     );
-    let dearest = list(Listing::Events, Query { sort: Some("-cost_usd".into()), limit: Some(1), ..Query::default() }).unwrap();
+    let dearest =
+        list(Listing::Events, Query { sort: Some("-cost_usd".into()), limit: Some(1), ..Query::default() }).unwrap();
     assert_eq!(Json::trusted(&dearest[0]).text("call_id").unwrap(), "3");
     let typo = list(Listing::Runs, Query { sort: Some("-cots".into()), ..Query::default() }).unwrap_err();
     assert!(typo.message.contains("`cots`") && typo.message.contains("cost_usd"));
@@ -98,7 +99,10 @@ fn a_background_search_pages_through_the_same_matches() {
     assert_eq!(search.status().count, expected.len() as u64);
     let (run, last) = (bench.engine.run("r1").unwrap(), expected.len() - 5);
     let page = search.page(last..last + 100).unwrap();
-    assert_eq!(page.iter().map(|hit| run.json(run.event_at(hit.place).unwrap()).unwrap()).collect::<Vec<_>>(), expected[last..]);
+    assert_eq!(
+        page.iter().map(|hit| run.json(run.event_at(hit.place).unwrap()).unwrap()).collect::<Vec<_>>(),
+        expected[last..]
+    );
     assert_eq!(page.into_iter().map(|hit| hit.json).collect::<Vec<_>>(), expected[last..]);
 }
 
