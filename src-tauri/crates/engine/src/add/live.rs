@@ -21,13 +21,17 @@ pub struct Live {
 
 impl Engine {
     /// `label` stands where a file's name would.
-    pub fn live(self: &Arc<Self>, label: &str, options: &ReadOptions) -> Result<Live> {
-        let (given, mask_personal) = (options.read()?, options.mask_personal);
-        Ok(Live { engine: self.clone(), label: label.to_owned(), given, mask_personal, reading: None })
+    pub fn live(self: &Arc<Self>, label: &str) -> Live {
+        let (engine, label) = (self.clone(), label.to_owned());
+        Live { engine, label, given: Given::default(), mask_personal: false, reading: None }
     }
 }
 
 impl Live {
+    pub fn with_options(self, options: &ReadOptions) -> Result<Self> {
+        Ok(Self { given: options.read()?, mask_personal: options.mask_personal, ..self })
+    }
+
     /// Reads one piece, with what the earlier ones left to know, and commits it.
     pub fn feed(&mut self, mut bytes: &[u8]) -> Result<AddReport> {
         let engine = &*self.engine;

@@ -119,9 +119,17 @@ impl Deriver<'_> {
         let read = || {
             let kept =
                 read_graph(Some(path).filter(|path| path.is_file())?).and_then(|text| self.engine.keep_graph(&text));
-            kept.inspect_err(|error| self.warn_of_graph(path, error)).ok()
+            let kept = kept.inspect_err(|error| self.warn_of_graph(path, error)).ok()?;
+            self.warn_of_slips(&path.display().to_string(), &kept);
+            Some(kept)
         };
         self.graph_files.lock().entry(path.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// Misspelt keys and the like, which the graph is read without.
+    pub(super) fn warn_of_slips(&self, file: &str, kept: &KeptGraph) {
+        let warning = |cause: &String| Warning { file: file.to_owned(), line: None, cause: cause.clone() };
+        self.warnings.lock().extend(kept.graph.warnings.iter().map(warning));
     }
 
     fn warn_of_graph(&self, path: &Path, error: &Error) {

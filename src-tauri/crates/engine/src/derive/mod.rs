@@ -49,7 +49,7 @@ pub(crate) struct Analysed {
 impl<'a> Deriver<'a> {
     pub fn new(engine: &'a Engine, given: &'a Given, sources: &[Source], rereads_graphs: bool) -> Result<Self> {
         let settings = engine.settings();
-        Ok(Self {
+        let deriver = Self {
             engine,
             given,
             prices: Prices::new(settings.models.clone()),
@@ -60,7 +60,9 @@ impl<'a> Deriver<'a> {
             graph_files: Mutex::default(),
             files: RwLock::new(sources.iter().map(|source| (source.id, source.path.as_str().into())).collect()),
             warnings: Mutex::default(),
-        })
+        };
+        deriver.given_graph.iter().for_each(|kept| deriver.warn_of_slips("--graph", kept));
+        Ok(deriver)
     }
 
     pub fn learn(&self, source: &Source) {
