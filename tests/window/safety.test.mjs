@@ -29,6 +29,7 @@ test("a log's markup, links and remote images are text, and the page can reach n
       return app.texts("body :is(img[src^=http], a[href^=http], script, iframe)");
     };
     await app.find("h1", markup);
+    await app.settle();
     await app.keys("j");
     for (const text of [markup, `${address}/image`, `${address}/link`]) await app.find(".prose", text);
     await app.click(".prose code", "/link");

@@ -107,6 +107,7 @@ test("the last row is reached in a tree 10,000 deep", () => {
   const prepare = (home) => [writeLog(home, "deep.jsonl", Array.from({ length: 10_000 }, nest).flat())];
   return withWindow({ prepare }, async (app) => {
     await app.find(".minimap", "10,000 calls");
+    await app.settle();
     await app.keys("End");
     await app.find(`${SELECTED}[aria-level="10001"]`, "level-9999");
     assert.ok(await app.isInSight(`${SELECTED} .call-name`));
