@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use rastro_analysis::{FindingKind, Prices};
 use rastro_formats::Masker;
 use rastro_model::settings::{Masking, Settings};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,7 +21,14 @@ pub(crate) fn load(home: &Path) -> Result<Settings> {
     if !path.exists() {
         return Ok(Settings::default());
     }
-    toml::from_str(&read_text(&path)?).map_err(|cause| Error::invalid(format!("{}: {cause}", path.display())))
+    let settings = toml::from_str(&read_text(&path)?).map_err(|cause| Error::in_file(&path, None, cause))?;
+    check(&settings).map_err(|cause| Error::in_file(&path, None, cause))?;
+    Ok(settings)
+}
+
+fn check(settings: &Settings) -> Result<(), String> {
+    settings.findings.off.iter().try_for_each(|name| FindingKind::named(name).map(drop))?;
+    settings.models.iter().try_for_each(|(model, price)| Prices::check(model, price))
 }
 
 impl Engine {
@@ -35,6 +43,7 @@ impl Engine {
             let mut current = self.settings.write();
             let mut settings = load(&self.settings_home)?;
             change(&mut settings);
+            check(&settings).map_err(Error::invalid)?;
             self.masker_for(&settings.masking)?;
             self.save(&settings)?;
             *current = Arc::new(settings);

@@ -97,7 +97,7 @@ fn a_quoted_value_finds_itself_and_passes_the_quick_scan() {
 
 /// `RASTRO_FUZZ_SECONDS` keeps it going.
 #[test]
-fn any_text_parses_or_points_inside_itself() {
+fn fuzzed_text_parses_or_points_inside_itself() {
     let seconds = std::env::var("RASTRO_FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
     let end = Instant::now() + Duration::from_secs(seconds);
     let pieces =

@@ -54,7 +54,10 @@ impl Block {
     pub fn push(&mut self, stamp: Stamp, json: &str) {
         debug_assert!(!json.contains('\n'));
         self.stamps.push(stamp);
-        self.text.reserve(json.len() + 1);
+        // A block that is on its way to being full grows once, and is not copied at each doubling.
+        let is_filling = self.text.len() > FULL_BYTES / 8 && self.text.capacity() < FULL_BYTES;
+        let room = if is_filling { FULL_BYTES + FULL_BYTES / 16 - self.text.len() } else { 0 };
+        self.text.reserve(room.max(json.len() + 1));
         self.text.push_str(json);
         self.text.push('\n');
     }

@@ -11,6 +11,8 @@ use crate::{Job, Result};
 /// So many blocks are parsed at once, before their events join the rest.
 const BLOCKS_AT_ONCE: usize = 128;
 
+const LONG_RUN: usize = 4096;
+
 /// Three lists side by side, by place.
 #[derive(Default)]
 pub(crate) struct RunEvents {
@@ -22,6 +24,10 @@ pub(crate) struct RunEvents {
 
 impl RunEvents {
     pub fn push(&mut self, stamp: Stamp, mut event: Event, json: &str) {
+        // Growing copies every event, and holds both copies for a moment; room that is never used costs nothing.
+        if self.events.len() == self.events.capacity() && self.events.len() >= LONG_RUN {
+            self.reserve(7 * self.events.len());
+        }
         let needs_content = stamp.revisable || event.event_id.is_none();
         self.contents.push(if needs_content { xxh3_64(json.as_bytes()) } else { 0 });
         (event.place, event.held_secret) = (stamp.place, stamp.held_secret);

@@ -1,0 +1,100 @@
+// Times one scene in the real window, and prints its figures as JSON. Usage: window.mjs DESKTOP SCENE PATH
+
+const [desktop, scene, path] = process.argv.slice(2);
+process.env.RASTRO_DESKTOP = desktop;
+const { withWindow } = await import("../tests/window/harness.mjs");
+
+const RUN = "#runs [role=option]";
+const CALL = ".calls [role=treeitem] .call-name";
+
+/** The time at which an element is first drawn. It is watched from inside the page, which polling would slow. */
+const drawnAt = (app, selector) =>
+  app.run(async (selector) => {
+    while (!document.querySelector(selector)) await new Promise((resolve) => setTimeout(resolve, 5));
+    await new Promise(requestAnimationFrame);
+    return Date.now();
+  }, selector);
+
+/** Starts the program anew, and gives the time at which that began. */
+async function restart(app) {
+  await app.quit();
+  const start = Date.now();
+  await app.start([]);
+  return start;
+}
+
+const scenes = {
+  /** From starting the program to its list of runs, or to its first screen if there are none. */
+  async start(app) {
+    const start = await restart(app);
+    return { seconds: ((await drawnAt(app, `${RUN}, .first-start`)) - start) / 1000 };
+  },
+
+  /** From picking a file to the first calls of its first run. */
+  async open(app) {
+    await app.settle();
+    app.willPick(path);
+    await app.find("button", "Open file");
+    const start = Date.now();
+    await app.click("button", "Open file");
+    return { seconds: ((await drawnAt(app, CALL)) - start) / 1000 };
+  },
+
+  /** From starting the program to the last run, and the last call of that run. */
+  async "last-row"(app) {
+    const start = await restart(app);
+    await drawnAt(app, CALL);
+    for (const list of ["#runs", ".calls"]) {
+      await app.run((list) => document.querySelector(list).scrollTo(0, 1e9), list);
+      await app.find(`${list} [aria-posinset]`);
+      await app.settle();
+      if (!(await app.isInSight(`${list} [role]:last-child`))) throw new Error(`The end of ${list} is not in sight`);
+    }
+    return { seconds: (Date.now() - start) / 1000 };
+  },
+
+  /** Queries for random places of the run, and then the gaps in a timer while keys pan, zoom, scroll and jump. */
+  async move(app) {
+    await drawnAt(app, CALL);
+    await app.settle();
+    const times = await app.run(async () => {
+      const ask = (request) => window.__TAURI_INTERNALS__.invoke("run", { request });
+      const run_id = "run-000001";
+      const scope = { run_id, filter: "", category: null, folded: false, toggled: [] };
+      const { length_ms, calls } = await ask({ op: "minimap", run_id });
+      const times = [];
+      for (let step = 1; step <= 400; step++) {
+        const share = (step * 0.6180339887) % 1;
+        const [row, at_ms] = [Math.floor(share * calls), share * length_ms];
+        const page = { start: row, count: 90 };
+        const request = [
+          { op: "timeline", scope, page, during: null },
+          { op: "timeline", scope, page, during: [at_ms / 2, at_ms] },
+          { op: "row_at_time", scope, at_ms },
+          { op: "row_of_call", scope, call: row },
+        ][step % 4];
+        const start = performance.now();
+        await ask(request);
+        times.push(performance.now() - start);
+      }
+      return times;
+    });
+    await app.run(() => {
+      let last = performance.now();
+      window.longestGap = 0;
+      setInterval(() => {
+        window.longestGap = Math.max(window.longestGap, performance.now() - last);
+        last = performance.now();
+      }, 2);
+    });
+    for (const key of "j w w w d d a PageDown PageDown End k f s s Home j f".split(" ")) {
+      await app.keys(key);
+      await app.settle();
+    }
+    const p95 = times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)];
+    return { p95: p95 / 1000, longest_block: (await app.run(() => window.longestGap)) / 1000 };
+  },
+};
+
+const env = scene === "open" ? {} : { RASTRO_HOME: path };
+console.log(JSON.stringify(await withWindow({ env }, scenes[scene])));
