@@ -44,9 +44,8 @@ const scenes = {
   async "last-row"(app) {
     const start = await restart(app);
     await drawnAt(app, CALL);
-    for (const list of ["#runs", ".calls"]) {
+    for (const list of ["#runs [role=listbox]", ".calls"]) {
       await app.run((list) => document.querySelector(list).scrollTo(0, 1e9), list);
-      await app.find(`${list} [aria-posinset]`);
       await app.settle();
       if (!(await app.isInSight(`${list} [role]:last-child`))) throw new Error(`The end of ${list} is not in sight`);
     }
