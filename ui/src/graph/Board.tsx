@@ -36,7 +36,7 @@ interface Props {
   title?: string;
   /** The node to mark while none is selected: that of the selected call, or of the replay. */
   marked?: string | null;
-  /** More controls for the corner of the canvas. */
+  /** More controls for the toolbar. */
   children?: ReactNode;
 }
 
@@ -106,6 +106,7 @@ export function Board({ whole, drawing = whole, runId, title, marked, children }
     <>
       {whole.runs > 0 && (
         <Toolbar>
+          {children}
           <span className="soft">Colour by</span>
           <Segmented label="Colour by" value={measure} options={MEASURES} onChange={setMeasure} />
         </Toolbar>
@@ -119,7 +120,6 @@ export function Board({ whole, drawing = whole, runId, title, marked, children }
         {drawing.left_out.map((note) => (
           <div key={note}>{note}</div>
         ))}
-        {children}
         {hasAudit && (whole.defects.length > 0 || whole.notes.length > 0 || !whole.runs) && (
           <Chip icon={Wrench} pressed={isAuditOpen} onClick={() => (isAuditOpen ? setShowsAudit(false) : openAudit())}>
             Audit:{" "}

@@ -45,12 +45,14 @@ export function Canvas({ whole, drawing, measure, chosen, onPick, onOpen, childr
   const chosenBox = edge
     ? around([item(layout.nodes, edge.from), item(layout.nodes, edge.to)])
     : layout.nodes[chosen.node];
-  const followChosen = useEffectEvent(({ node }: Chosen) => {
+  const followChosen = useEffectEvent(() => {
     if (chosenBox) viewport.reveal(around([chosenBox], 12));
     const hasFocus = document.activeElement === document.body || document.activeElement?.matches(".graph-node");
-    if (hasFocus) canvas.current?.querySelector<SVGElement>(`[data-index="${node}"]`)?.focus({ preventScroll: true });
+    if (hasFocus)
+      canvas.current?.querySelector<SVGElement>(`[data-index="${chosen.node}"]`)?.focus({ preventScroll: true });
   });
-  useEffect(() => followChosen({ node: chosen.node, edge: chosen.edge }), [chosen.node, chosen.edge]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the detail panel narrows the canvas after the selection
+  useEffect(() => followChosen(), [chosen.node, chosen.edge, viewport.size.width]);
 
   const save = (format: "svg" | "png") => {
     const scene = canvas.current?.querySelector(".graph-scene");
@@ -73,6 +75,8 @@ export function Canvas({ whole, drawing, measure, chosen, onPick, onOpen, childr
       ...exports.map(({ label, run }) => ({ title: label, run })),
     ].map((command) => ({ ...command, group: "Graph" })),
   );
+
+  useDoubleClick(onOpen);
 
   const { x, y, width, height } = viewport.seen;
   return (
@@ -115,6 +119,22 @@ export function Canvas({ whole, drawing, measure, chosen, onPick, onOpen, childr
       </div>
     </div>
   );
+}
+
+/** The first click on a node opens the detail, which moves or covers the node, so the second may land anywhere. */
+function useDoubleClick(onOpen: (node: number) => void) {
+  const node = useRef<string>(undefined);
+  const onClick = useEffectEvent((event: MouseEvent) => {
+    if (event.detail === 2 && node.current !== undefined) {
+      event.stopPropagation();
+      onOpen(Number(node.current));
+    } else node.current = (event.target as Element).closest<SVGElement>(".graph-node")?.dataset.index;
+  });
+  useEffect(() => {
+    const listener = (event: MouseEvent) => onClick(event);
+    addEventListener("click", listener, true);
+    return () => removeEventListener("click", listener, true);
+  }, []);
 }
 
 /** A run that grows is drawn again and again, but laid out only when its shape changes. */

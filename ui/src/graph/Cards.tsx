@@ -68,7 +68,7 @@ export function AuditPanel({ drawing, onPick, onClose }: AuditProps) {
   return (
     <>
       <DetailHead icon={<Wrench />} kind="Audit" title={title} onClose={onClose}>
-        What the graph itself leaves open, whatever a run does.
+        What the graph leaves open before any run.
       </DetailHead>
       {drawing.defects.map((defect, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a defect has no other identity

@@ -5,13 +5,15 @@ import type { Layout } from "./layout";
 import type { Viewport } from "./viewport";
 import { toneOf } from "./words";
 
-const MOST = { width: 150, height: 130 };
+/** It takes this share of the canvas at most, and these many pixels. */
+const SHARE = 0.22;
+const MOST = 150;
 const LEAST = 44;
 
 /** The whole graph, with its alerts, while the canvas shows a part. */
 export function Minimap({ drawing, layout, viewport }: { drawing: Drawing; layout: Layout; viewport: Viewport }) {
   const { bounds } = layout;
-  const scale = Math.min(MOST.width / bounds.width, MOST.height / bounds.height);
+  const scale = Math.min(MOST, SHARE * viewport.size.width) / Math.max(bounds.width, bounds.height);
   // A long, thin graph is stretched, or its map would be a hair.
   const [width, height] = [Math.max(LEAST, bounds.width * scale), Math.max(LEAST, bounds.height * scale)];
   const [across, down] = [width / bounds.width, height / bounds.height];

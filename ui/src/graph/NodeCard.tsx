@@ -42,6 +42,8 @@ export function NodeCard({ node, drawing, measure, heat }: Props) {
   const count = join ? `${join.received} of ${join.expected}` : "";
   const isShort = !!join && join.received < join.expected;
   const countWidth = textWidth(count, 11, 600) + (isShort ? 29 : 14);
+  // A model's date would crowd out its name. The tooltip and the detail have it.
+  const name = node.kind === "model" ? row.node.replace(/-\d{4}-?\d\d-?\d\d$/, "") : row.node;
   const nameX = INSET + (order ? orderWidth + 7 : 0);
   return (
     <>
@@ -56,7 +58,7 @@ export function NodeCard({ node, drawing, measure, heat }: Props) {
         </g>
       )}
       <text className="graph-name" x={nameX} y={23.5}>
-        {clipped(row.node, RIGHT - nameX - (join ? countWidth : 16), 13, 600)}
+        {clipped(name, RIGHT - nameX - (join ? countWidth + 2 : 19), 13, 600)}
       </text>
       {join ? (
         <g
@@ -95,7 +97,7 @@ function Figures({ node, drawing, measure }: Omit<Props, "heat">) {
     return (
       <>
         <text {...line}>
-          <tspan data-measured>{median || "no cost"}</tspan>
+          <tspan data-measured>{median || `no ${measure} logged`}</tspan>
         </text>
         {worst !== median && <text {...aside}>worst {worst}</text>}
       </>

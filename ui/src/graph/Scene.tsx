@@ -84,17 +84,15 @@ export const Scene = memo(function Scene(props: Props) {
           className="graph-node"
           role="button"
           tabIndex={index === Math.max(0, chosenNode) ? 0 : -1}
-          aria-label={describeNode(node, drawing)}
           aria-pressed={index === chosenNode}
           data-index={index}
           data-tone={toneOf(!drawing.runs && node.defects.length ? "amber" : node.row.alert)}
           data-faint={(drawing.runs ? node.row.visits === 0 : node.kind === "unknown") || undefined}
           transform={`translate(${item(layout.nodes, index).x} ${item(layout.nodes, index).y})`}
           onClick={() => onPick({ node: index })}
-          onDoubleClick={() => onOpen(index)}
           onKeyDown={(event) => onKey(event, index)}
         >
-          <title>{node.row.node}</title>
+          <title>{describeNode(node, drawing)}</title>
           <NodeCard
             node={node}
             drawing={drawing}

@@ -22,6 +22,7 @@ function plainColour(colour: string): string {
 
 function asSvg(scene: Element, { x, y, width, height }: Box): string {
   const copy = scene.cloneNode(true) as Element;
+  copy.removeAttribute("class");
   const copies = copy.querySelectorAll("*");
   scene.querySelectorAll("*").forEach((original, index) => {
     const [style, element] = [getComputedStyle(original), item(copies, index)];
@@ -30,6 +31,11 @@ function asSvg(scene: Element, { x, y, width, height }: Box): string {
     }
     if (["g", "svg", "title"].includes(element.tagName)) return;
     for (const name of COLOURS) element.setAttribute(name, plainColour(style.getPropertyValue(name)));
+    // Where the window's font is missing, another must fit the same room.
+    if (original instanceof SVGTextElement && !original.childElementCount) {
+      element.setAttribute("textLength", original.getComputedTextLength().toFixed(1));
+      element.setAttribute("lengthAdjust", "spacingAndGlyphs");
+    }
     const others = ["text", "tspan"].includes(element.tagName) ? TYPE : STROKE;
     for (const name of others) element.setAttribute(name, style.getPropertyValue(name));
   });

@@ -53,14 +53,22 @@ export function rank(shape: Shape): Ranks {
   const placed = blockOf.map(({ block }) => graph.node(`n${block}`) as { x: number; y: number });
   const levels = [...new Set(placed.map(({ y }) => y))].sort((one, other) => one - other);
   const rowAt = new Map(levels.map((y, row) => [y, row]));
+  // Dagre may lay siblings out from the right. Then its mirror image reads in the order of the path.
+  const lastInRow = new Map<number, number>();
+  let rightwards = 0;
+  for (const { x, y } of placed) {
+    rightwards += Math.sign(x - (lastInRow.get(y) ?? x));
+    lastInRow.set(y, x);
+  }
+  const side = rightwards < 0 ? -1 : 1;
   return {
-    nodes: placed.map(({ x, y }, node) => ({ row: rowAt.get(y) ?? 0, x: x + item(blockOf, node).shift })),
+    nodes: placed.map(({ x, y }, node) => ({ row: rowAt.get(y) ?? 0, x: side * x + item(blockOf, node).shift })),
     passes: keys.map((key) => {
       const points: { x: number; y: number }[] = key ? graph.edge(key).points.slice(1, -1) : [];
       return points
         .filter(({ y }) => rowAt.has(y))
         .sort((one, other) => one.y - other.y)
-        .map(({ x }) => x);
+        .map(({ x }) => side * x);
     }),
   };
 }

@@ -3,7 +3,7 @@
 import { type LucideIcon, RotateCw, Wrench } from "lucide-react";
 import type { Drawing } from "../bindings/Drawing";
 import { SEVERITIES, type Tone } from "../components";
-import { type Box, overlaps, type Point, type Size } from "./geometry";
+import { around, type Box, overlaps, type Point, type Size } from "./geometry";
 import { item } from "./item";
 import type { Layout } from "./layout";
 import type { Target } from "./selection";
@@ -30,6 +30,9 @@ const WIDEST = 128;
 
 export function placeTags(drawing: Drawing, layout: Layout): Tag[] {
   const tags: Tag[] = [];
+  const lines = layout.edges.flatMap((points, edge) =>
+    points.slice(1).map((point, index) => ({ ...around([item(points, index), point], 1), edge })),
+  );
   const put = (key: string, content: Content, spots: (size: Size) => Point[]) => {
     const text = content.kind === "lap" ? content.text : clipped(content.text, WIDEST);
     const words = textWidth(text, 11, content.kind === "lap" ? 600 : 500) + textWidth(content.more ?? "", 11, 400);
@@ -39,8 +42,11 @@ export function placeTags(drawing: Drawing, layout: Layout): Tag[] {
     };
     const boxes = spots(size).map(({ x, y }) => ({ x: x - size.width / 2, y: y - size.height / 2, ...size }));
     const onNode = "node" in content.target && content.kind === "defect";
-    const isFree = (box: Box) => ![...tags, ...(onNode ? [] : layout.nodes)].some((other) => overlaps(box, other));
-    tags.push({ ...content, ...(boxes.find(isFree) ?? item(boxes, 0)), text, key });
+    const isFree = (box: Box) =>
+      !tags.some((tag) => overlaps(box, tag)) && (onNode || !layout.nodes.some((node) => overlaps(box, node)));
+    const own = "edge" in content.target ? content.target.edge : -1;
+    const isClear = (box: Box) => isFree(box) && !lines.some((line) => line.edge !== own && overlaps(box, line));
+    tags.push({ ...content, ...(boxes.find(isClear) ?? boxes.find(isFree) ?? item(boxes, 0)), text, key });
   };
   // On a run, red and amber are kept for what happened.
   const defect = (defects: number[], target: Target): Content => ({
@@ -52,8 +58,8 @@ export function placeTags(drawing: Drawing, layout: Layout): Tag[] {
   });
 
   drawing.nodes.forEach(({ defects }, node) => {
-    const { x, y, width } = item(layout.nodes, node);
-    const onRim = (size: Size) => [{ x: x + width + 12 - size.width / 2, y: y - 4 }];
+    const { x, y, width, height } = item(layout.nodes, node);
+    const onRim = (size: Size) => [y + height + 4, y - 4].map((y) => ({ x: x + width + 12 - size.width / 2, y }));
     if (defects.length) put(`node ${node}`, defect(defects, { node }), onRim);
   });
   drawing.loops.forEach((loop, index) => {

@@ -9,7 +9,7 @@ interface Camera extends Point {
 
 const MARGIN = 8;
 /** Below this the names cannot be read, so a graph opens on a part of itself instead. */
-const LEGIBLE = 0.55;
+const LEGIBLE = 0.62;
 const CLOSE_UP = 0.85;
 const LARGEST = 2;
 const DRAG_PIXELS = 4;
@@ -87,6 +87,7 @@ export function useViewport(canvas: RefObject<HTMLElement | null>, bounds: Box, 
   };
 
   return {
+    size,
     seen,
     scale: camera.scale,
     showsAll: shows(bounds),

@@ -65,16 +65,17 @@ export function defectWords(defects: number[], drawing: Drawing): string {
 
 export const nameOf = (drawing: Drawing, node: number) => item(drawing.nodes, node).row.node;
 
-/** All that a node's card shows, for a screen reader. */
+/** All that a node's card shows, as its tooltip and its name for a screen reader. */
 export function describeNode(node: DrawnNode, drawing: Drawing): string {
   const { row, join } = node;
   const parts = [
     row.order === null ? row.node : `${row.order} ${row.node}`,
+    join && `${join.received} of ${join.expected}`,
+    drawing.runs === 0 && node.kind,
     figure(node, "latency"),
     figure(node, "cost"),
     drawing.runs > 0 && (row.visits ? plural(row.visits, "visit") : "not run"),
     row.status === "failed" && "failed",
-    join && `${join.received} of ${join.expected} branches`,
     ...node.findings.map((index) => sentenceCase(item(drawing.findings, index).finding)),
     ...node.defects.map((index) => sentenceCase(item(drawing.defects, index).defect)),
   ];

@@ -30,9 +30,9 @@ pub fn find(run: &Run) -> Vec<Finding> {
     let ends = |link| (overlay.name(overlay.link(link).from), overlay.name(overlay.link(link).to));
     let leaks = leaks.into_iter().map(|(link, (fields, shown))| {
         let ((from, to), fields) = (ends(link), Vec::from_iter(fields));
-        let them = if fields.len() == 1 { "it" } else { "them" };
+        let (noun, them) = if fields.len() == 1 { ("field", "it") } else { ("fields", "them") };
         let message = format!(
-            "{} reached {to}, which the edge rules out; drop {them} from what {from} passes on.",
+            "The {noun} {} reached {to} although the edge rules {them} out; drop {them} from what {from} passes on.",
             listed(&fields)
         );
         let names = json!({"node": to, "edge": overlay.link_name(link), "fields": fields});
