@@ -130,7 +130,7 @@ impl Sources {
         if on {
             let port = std::env::var("RASTRO_LISTEN_PORT").map_or(Ok(OTLP_PORT), |port| port.parse());
             let port = port.map_err(|_| Error::invalid("RASTRO_LISTEN_PORT is not a port number"))?;
-            *listener = Some(desk.library()?.listen(port)?);
+            *listener = Some(desk.library()?.listen(port, &desk.options)?);
         }
         Ok(listener.as_ref().map(Listener::endpoint))
     }

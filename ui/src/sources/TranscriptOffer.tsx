@@ -16,7 +16,7 @@ export function TranscriptOffer() {
             <li key={folder}>{folder}</li>
           ))}
         </ul>
-        <p className="muted">Nothing there is read unless you say yes, and nothing there is ever changed.</p>
+        <p className="muted">They are read only if you say yes, and never changed.</p>
       </div>
       <div className="row">
         <Button variant="quiet" onClick={() => answer(false)}>

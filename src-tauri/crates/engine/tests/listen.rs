@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use rastro_engine::{Engine, Job, Listener};
+use rastro_engine::{Engine, Job, Listener, ReadOptions};
 use rastro_model::filter::Filter;
 
 const GENAI: &str = include_str!("../../../../fixtures/formats/genai.jsonl");
@@ -25,7 +25,7 @@ impl Desk {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         let engine = Arc::new(Engine::open(home.path()).unwrap());
-        Self { listener: engine.listen(0).unwrap(), engine, _home: home }
+        Self { listener: engine.listen(0, &ReadOptions::default()).unwrap(), engine, _home: home }
     }
 
     /// The status and the body of the answer. Headers that are given go before the usual ones.
@@ -119,7 +119,11 @@ fn what_is_refused_leaves_nothing_behind() {
 fn the_port_is_held_until_the_listener_is_dropped() {
     let Desk { listener, engine, _home } = Desk::new();
     let port = listener.port();
-    assert!(engine.listen(port).is_err_and(|error| error.message.contains("another program has it")));
+    assert!(
+        engine
+            .listen(port, &ReadOptions::default())
+            .is_err_and(|error| error.message.contains("another program has it"))
+    );
     drop(listener);
-    assert_eq!(engine.listen(port).unwrap().port(), port);
+    assert_eq!(engine.listen(port, &ReadOptions::default()).unwrap().port(), port);
 }

@@ -55,6 +55,7 @@ impl Message {
         match &*part.text("type").unwrap_or_default() {
             "thinking" | "reasoning" => self.think(&text(&["thinking", "text", "content", "reasoning", "summary"])),
             "redacted_thinking" => {}
+            "text" | "input_text" | "output_text" => self.say(&text(&["text", "content"])),
             "tool_use" | "server_tool_use" | "tool_call" | "tool-call" | "function_call" | "custom_tool_call" => {
                 self.ask(part);
             }

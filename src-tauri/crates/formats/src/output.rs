@@ -95,7 +95,14 @@ impl<'a> Output<'a> {
     pub fn headline(&self, prompt: &str) -> Option<String> {
         const LONGEST: usize = 72;
         let masked = self.masker.mask_text(prompt);
-        let line = masked.lines().find(|line| line.contains(char::is_alphanumeric))?;
+        // Instructions are the same in every run. The task, if they hold one, comes under a heading.
+        let is_instructions = masked.starts_with("You are ");
+        let task = if is_instructions {
+            ["\nTask Description:", "\nTask:"].iter().find_map(|heading| masked.split_once(heading))?.1
+        } else {
+            &masked
+        };
+        let line = task.lines().find(|line| line.contains(char::is_alphanumeric))?;
         let line = line.trim_start_matches(['#', ' ', '\t']).trim_end();
         let name = match line.char_indices().nth(LONGEST) {
             Some((end, _)) => format!("{}…", &line[..line[..end].rfind(' ').unwrap_or(end)]),

@@ -7,7 +7,7 @@ use clap::Subcommand;
 use rastro_engine::{Engine, OTLP_PORT};
 
 use super::Outcome;
-use crate::logs::tell;
+use crate::logs::{Reading, tell};
 use crate::output::{counted, say, warn};
 
 #[derive(Subcommand)]
@@ -20,13 +20,15 @@ pub enum Command {
         /// The port on loopback; 0 takes any free one
         #[arg(long, default_value_t = OTLP_PORT)]
         port: u16,
+        #[command(flatten)]
+        reading: Reading,
     },
 }
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
-        let Self::Listen { port } = self;
-        let listener = Arc::new(Engine::library()?).listen(port)?;
+        let Self::Listen { port, reading } = self;
+        let listener = Arc::new(Engine::library()?).listen(port, &reading.options())?;
         say(&format!("Listening on {} for OTLP, as JSON or protobuf. Ctrl+C stops.", listener.endpoint()))?;
         for report in listener.reports() {
             match report {

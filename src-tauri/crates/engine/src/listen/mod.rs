@@ -13,7 +13,7 @@ use crossbeam_channel::Receiver;
 use tokio::sync::oneshot;
 
 use self::receive::{Inbox, receive};
-use crate::{AddReport, Engine, Error, ErrorCode, Result};
+use crate::{AddReport, Engine, Error, ErrorCode, ReadOptions, Result};
 
 /// Where OpenTelemetry's SDKs send to by default.
 pub const OTLP_PORT: u16 = 4318;
@@ -30,7 +30,7 @@ pub struct Listener {
 
 impl Engine {
     /// Listens on loopback. Port 0 takes any free one.
-    pub fn listen(self: &Arc<Self>, port: u16) -> Result<Listener> {
+    pub fn listen(self: &Arc<Self>, port: u16, options: &ReadOptions) -> Result<Listener> {
         let first = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
             let cause = if cause.kind() == io::ErrorKind::AddrInUse {
                 "another program has it".into()
@@ -44,7 +44,7 @@ impl Engine {
         let sockets = [Some(first), TcpListener::bind((Ipv6Addr::LOCALHOST, port)).ok()];
 
         let (sender, reports) = crossbeam_channel::bounded(UNREAD_REPORTS);
-        let inbox = Inbox::new(self.live(&format!("OTLP on port {port}")), sender);
+        let inbox = Inbox::new(self.live(&format!("OTLP on port {port}")).with_options(options)?, sender);
         let router = Router::new().fallback(receive).with_state(Arc::new(inbox));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         for socket in sockets.into_iter().flatten() {

@@ -175,12 +175,15 @@ impl<'a> Framer<'a> {
     fn descend(&mut self, flaw: Flaw) -> bool {
         let window = self.input.window();
         let key = |member: &scan::Member| std::str::from_utf8(&window[member.key.start + 1..member.key.end - 1]);
-        let Some(list) = self.scan.members.last().filter(|member| member.value.is_empty()) else { return false };
+        let is_list = |member: &&scan::Member| {
+            window[member.value.start] == b'[' && key(member).is_ok_and(format::is_list_of_records)
+        };
+        let Some(list) = self.scan.members.iter().find(is_list) else { return false };
         let is_event = self.scan.members.iter().any(|member| matches!(key(member), Ok("type" | "at" | "event_id")));
         let is_torn_line = !self.is_pretty()
             && (matches!(flaw, Flaw::Syntax(_)) || self.scan.newlines > 0 && window.len() < MAX_RECORD);
-        let is_list = window[list.value.start] == b'[' && key(list).is_ok_and(format::is_list_of_records);
-        if !is_list || is_event || is_torn_line || list.value.start > MAX_OPENING || self.levels.len() > 4 {
+
+        if is_event || is_torn_line || list.value.start > MAX_OPENING || self.levels.len() > 4 {
             return false;
         }
         let len = list.value.start + 1;
@@ -226,6 +229,13 @@ impl<'a> Framer<'a> {
         let cause = match flaw {
             Flaw::TooDeep => format!("the record is nested deeper than the limit of {MAX_DEPTH} levels").into(),
             Flaw::Cut if window.len() >= MAX_RECORD => TOO_LARGE.into(),
+            Flaw::Syntax(at) if matches!(window[at], b'}' | b']') && window[..at].trim_ascii_end().ends_with(b",") => {
+                format!(
+                    "not valid JSON: a comma stands before the closing bracket on line {}",
+                    self.input.line() + breaks(at)
+                )
+                .into()
+            }
             Flaw::Syntax(at) if is_pretty => {
                 format!("not valid JSON on line {}", self.input.line() + breaks(at)).into()
             }

@@ -90,7 +90,7 @@ fn started(tree: &Tree<'_>, about: About<'_>, out: &Output<'_>) -> Draft {
     let name = name.or_else(|| out.headline(&input.as_ref().and_then(|input| prompt(input.json())).or(first_prompt)?));
     let service = first.service.as_ref().filter(|service| !service.starts_with("unknown_service"));
     Draft::new(started_id(&first.trace_id), "run.started", first.start, root.unwrap_or(first).line)
-        .with("name", name.unwrap_or_else(|| root.unwrap_or(first).title.clone()))
+        .with("name", name.or(service.cloned()).unwrap_or_else(|| root.unwrap_or(first).title.clone()))
         .with("input", input)
         .with("labels", Object::default().with("service", service).with("thread", about.thread))
 }

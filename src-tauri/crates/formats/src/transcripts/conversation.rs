@@ -103,6 +103,9 @@ impl Conversation {
     /// The next request to the model is not sent before this.
     pub fn be_ready(&mut self, moment: Moment) {
         self.ready = Some(moment);
+        if self.first.is_some() {
+            self.pass(moment);
+        }
     }
 
     /// The model call of this id, which is opened if it is not the latest.

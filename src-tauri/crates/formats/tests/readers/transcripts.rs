@@ -83,6 +83,23 @@ fn trajectories_that_share_a_session_id_are_two_runs() {
 }
 
 #[test]
+fn a_run_is_named_by_its_task_and_not_by_its_instructions() {
+    let name =
+        |prompt| Library::of(fixture("atif.json").replace("Create notes.txt", prompt)).values("run.started", "name");
+    assert_eq!(name(r"You are an assistant.\n\nTask Description:\nSort the list"), ["Sort the list"]);
+    assert_eq!(name("You are an assistant."), ["solver"]);
+}
+
+#[test]
+fn a_flaw_after_the_steps_loses_no_step() {
+    let text = fixture("atif.json");
+    let library = Library::of(text.replace("300", "300,"));
+    assert_eq!(library.values("model.succeeded", "usage"), Library::of(&text).values("model.succeeded", "usage"));
+    assert_eq!(library.values("run.finished", "status"), ["succeeded"]);
+    assert!(matches!(&library.warnings[..], [(_, cause)] if cause.contains("a comma stands before")));
+}
+
+#[test]
 fn a_bad_line_or_a_new_kind_of_line_loses_nothing_else() {
     for name in ["claude-code.jsonl", "codex.jsonl"] {
         let text = fixture(name);

@@ -1,97 +1,36 @@
-//! Harbor's Agent Trajectory Interchange Format: one document of steps, often with no times.
+//! The steps of one ATIF document.
 
 use rastro_model::{Json, Timestamp};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Conversation, Ending, Moment, ToolResult, subagent};
 use crate::draft::{optional_time, owned_text};
-use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
 use crate::messages::{ASSISTANT, Message, SYSTEM, ToolCall, USER, text_of};
 use crate::object::{Object, Raw, first_of, items_of};
 use crate::output::Output;
+use crate::transcripts::{Conversation, Ending, Moment, ToolResult, subagent};
 use crate::usage::Usage;
 
-pub const FORMAT: Format = Format {
-    name: "atif",
-    title: "ATIF",
-    recognises: |frame| {
-        frame.text("schema_version").is_some_and(|version| version.starts_with("ATIF")) && frame.has("steps")
-    },
-    lists: &["steps"],
-    growth: Growth::Rewritten,
-    start: || Box::new(Atif::default()),
-};
-
-/// With no times, each event takes a millisecond, and this many are left free for a sub-agent's.
-const ROOM_FOR_AGENT_MS: i64 = 100_000;
-/// Past this size, a document does not wait for its parent's.
-const MAX_WAITING: usize = 64 << 20;
+/// With no times, each event takes a tick. A sub-agent is left a few, and fits in by ticking so much finer.
+const TICK_NANOS: i64 = 1_000_000;
+const TICKS_FOR_AGENT: i64 = 10;
+const FINER: i64 = 1000;
 /// An agent that calls one of these has given its answer.
 const FINAL_TOOLS: &[&str] = &["finish", "submit", "final_answer", "mark_task_complete", "task_complete"];
 
-#[derive(Default)]
-struct Atif {
-    /// Documents wait for a flush, by when a parent that names them may have been read.
-    waiting: Vec<(String, u64)>,
-    /// A huge or damaged document comes in parts, which continue this.
-    current: Option<Trajectory>,
-}
-
-struct Trajectory {
-    conversation: Conversation,
+pub struct Trajectory {
+    pub(super) conversation: Conversation,
     /// The document's text up to its steps, which its parts share.
-    head: u64,
+    pub head: u64,
     /// Keeps its ids apart from those of the other documents of its run.
     prefix: String,
     model: Option<String>,
     clock: Timestamp,
+    tick_nanos: i64,
     steps: u64,
 }
 
-impl Translator for Atif {
-    fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
-        let steps = frame.get("steps").filter(|steps| steps.is_array()).ok_or("the record has no `steps`")?;
-        if steps.items().next().is_some() {
-            out.count_record();
-        }
-        self.waiting.push((frame.json.raw().into(), frame.line));
-        // A parent links its sub-agents as it is told, so it need not wait.
-        if steps.raw().contains("subagent_trajectory_ref")
-            || self.current.is_some()
-            || self.waiting.len() > 1
-            || self.waiting_bytes() > MAX_WAITING
-        {
-            self.tell_waiting(out);
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self, out: &mut Output<'_>) {
-        self.tell_waiting(out);
-        self.current.iter_mut().for_each(|trajectory| trajectory.conversation.flush(out));
-    }
-
-    fn waiting_bytes(&self) -> usize {
-        self.waiting.iter().map(|(text, _)| text.len()).sum()
-    }
-}
-
-impl Atif {
-    fn tell_waiting(&mut self, out: &mut Output<'_>) {
-        for (text, line) in std::mem::take(&mut self.waiting) {
-            let frame = Frame::of(Json::trusted(&text), line);
-            let first_step = items_of(frame.json, "steps").next().and_then(|step| step.get("step_id")?.as_u64());
-            let is_other = |current: &mut Trajectory| current.head != head(frame.json) || first_step == Some(1);
-            if let Some(mut done) = self.current.take_if(is_other) {
-                done.conversation.flush(out);
-            }
-            self.current.get_or_insert_with(|| Trajectory::new(frame.json, out)).read(frame.json, &frame, out);
-        }
-    }
-}
-
-fn head(document: Json<'_>) -> u64 {
+pub fn head(document: Json<'_>) -> u64 {
     let members = document.entries().take_while(|(key, _)| key != "steps");
     members.fold(0, |sum, (_, value)| sum.rotate_left(7) ^ value.fingerprint())
 }
@@ -102,7 +41,7 @@ fn identity(document: Json<'_>) -> Option<String> {
 }
 
 impl Trajectory {
-    fn new(document: Json<'_>, out: &mut Output<'_>) -> Self {
+    pub fn new(document: Json<'_>, out: &mut Output<'_>) -> Self {
         // A session id need not be unique. The steps up to the agent's first tell documents apart.
         let steps = || items_of(document, "steps");
         let opening = steps().position(|step| step.text("source").as_deref() == Some("agent") && !is_copied(step));
@@ -116,16 +55,16 @@ impl Trajectory {
 
         let parent = id.as_ref().and_then(|id| {
             let (note, run_id) = out.linked(&format!("atif {id}")).next_back()?;
+            let mut numbers = note.split('t').filter_map(|digits| i64::from_str_radix(digits, 16).ok());
             Some((
-                Timestamp::from_millis(i64::from_str_radix(note.strip_prefix('t')?, 16).ok()?),
+                Timestamp::from_nanos(numbers.next()?),
+                numbers.next()?,
                 run_id.to_owned(),
-                subagent::call_id(id),
+                Some(subagent::call_id(id)),
             ))
         });
-        let (clock, run_id, agent_call) = match parent {
-            Some((clock, run_id, agent_call)) => (clock, run_id, Some(agent_call)),
-            None => (Timestamp::default(), format!("{}-{print}", id.as_deref().unwrap_or(&name)), None),
-        };
+        let alone = || (Timestamp::default(), TICK_NANOS, format!("{}-{print}", id.as_deref().unwrap_or(&name)), None);
+        let (clock, tick_nanos, run_id, agent_call) = parent.unwrap_or_else(alone);
         let prefix = if agent_call.is_some() { format!("{print}-") } else { String::new() };
         let mut conversation = Conversation::new(&run_id, agent_call, &name);
         conversation.is_untimed = steps().all(|step| step.get("timestamp").is_none());
@@ -133,10 +72,18 @@ impl Trajectory {
         conversation.meta = Object::rest(document, &["steps", "subagent_trajectories"]);
         let first_time = steps().find_map(|step| Timestamp::from_json(step.get("timestamp")?).ok());
         let model = owned_text(agent.get("model_name"));
-        Self { conversation, head: head(document), prefix, model, clock: first_time.unwrap_or(clock), steps: 0 }
+        Self {
+            conversation,
+            head: head(document),
+            prefix,
+            model,
+            clock: first_time.unwrap_or(clock),
+            tick_nanos,
+            steps: 0,
+        }
     }
 
-    fn read(&mut self, document: Json<'_>, frame: &Frame<'_>, out: &mut Output<'_>) {
+    pub fn read(&mut self, document: Json<'_>, frame: &Frame<'_>, out: &mut Output<'_>) {
         for step in items_of(document, "steps") {
             let line = frame.line_of(step);
             if let Err(cause) = self.step(step, line, out) {
@@ -146,7 +93,7 @@ impl Trajectory {
         for inner in items_of(document, "subagent_trajectories") {
             if let Some(id) = identity(inner).filter(|id| out.linked_run(&format!("atif {id}")).is_none()) {
                 let moment = self.tick(frame.line_of(inner));
-                self.start_agent(&id, None, moment, out);
+                self.start_agent(&id, &id, None, moment, out);
             }
             let mut trajectory = Self::new(inner, out);
             trajectory.read(inner, frame, out);
@@ -155,8 +102,14 @@ impl Trajectory {
     }
 
     fn tick(&mut self, line: u64) -> Moment {
-        self.clock = self.clock.plus_millis(self.conversation.is_untimed.into());
+        self.advance(1);
         Moment { at: self.clock, line }
+    }
+
+    fn advance(&mut self, ticks: i64) {
+        if self.conversation.is_untimed {
+            self.clock = Timestamp::from_nanos(self.clock.nanos().saturating_add(ticks * self.tick_nanos));
+        }
     }
 
     fn step(&mut self, step: Json<'_>, line: u64, out: &mut Output<'_>) -> Result<(), String> {
@@ -250,9 +203,11 @@ impl Trajectory {
             let is_open = |call_id: &String| self.conversation.open_tools.contains_key(call_id);
             let named = result.text("source_call_id").map(|call_id| format!("{id}-{call_id}"));
             let call_id = named.or_else(|| unnamed.find(|call_id| is_open(call_id)).cloned()).filter(is_open);
-            for agent_id in items_of(*result, "subagent_trajectory_ref").filter_map(identity) {
+            for reference in items_of(*result, "subagent_trajectory_ref") {
+                let Some(agent_id) = identity(reference) else { continue };
+                let name = owned_text(reference.path(&["extra", "summary"])).unwrap_or(agent_id.clone());
                 let moment = self.tick(line);
-                self.start_agent(&agent_id, call_id.as_deref(), moment, out);
+                self.start_agent(&agent_id, &name, call_id.as_deref(), moment, out);
             }
             let (text, moment) = (result.get("content").map(text_of), self.tick(line));
             let extra = result.get("extra").unwrap_or(Json::NULL);
@@ -279,12 +234,17 @@ impl Trajectory {
         }
     }
 
-    fn start_agent(&mut self, agent_id: &str, call_id: Option<&str>, moment: Moment, out: &mut Output<'_>) {
+    fn start_agent(&mut self, agent_id: &str, name: &str, call_id: Option<&str>, moment: Moment, out: &mut Output<'_>) {
         let agent_call = subagent::call_id(agent_id);
+        self.advance(TICKS_FOR_AGENT);
         let conversation = &self.conversation;
-        conversation.start_agent(&agent_call, subagent::started(&agent_call, agent_id, None, moment), call_id, out);
-        out.link(&format!("atif {agent_id}"), &format!("t{:012x}", moment.at.millis()), &conversation.run_id);
-        self.clock = self.clock.plus_millis(if conversation.is_untimed { ROOM_FOR_AGENT_MS } else { 0 });
+        conversation.start_agent(&agent_call, subagent::started(&agent_call, name, None, moment), call_id, out);
+        out.link(
+            &format!("atif {agent_id}"),
+            &format!("t{:016x}t{:x}", moment.at.nanos(), self.tick_nanos / FINER),
+            &conversation.run_id,
+        );
+
         // The parent has gone on, so the call has ended, whatever the sub-agent's own document says.
         let ended = subagent::succeeded(&agent_call, None, Moment { at: self.clock, ..moment });
         if conversation.is_untimed {
