@@ -38,6 +38,7 @@ struct Level {
     /// If it is a member of an object: that object's text up to the array's opening bracket.
     opening: Option<String>,
     line: u64,
+    indent: usize,
 }
 
 pub struct Framer<'a> {
@@ -195,13 +196,13 @@ impl<'a> Framer<'a> {
 
     fn enter(&mut self, opening: Option<String>, len: usize) {
         self.is_array |= opening.is_none();
-        self.levels.push(Level { opening, line: self.input.line() });
+        self.levels.push(Level { opening, line: self.input.line(), indent: self.indent });
         self.input.advance(len, memchr::memchr_iter(b'\n', &self.input.window()[..len]).count() as u64);
     }
 
     fn leave(&mut self) -> io::Result<()> {
         self.input.advance(1, 0);
-        let Some(Level { opening: Some(opening), .. }) = self.levels.pop() else { return Ok(()) };
+        let Some(Level { opening: Some(opening), indent, .. }) = self.levels.pop() else { return Ok(()) };
         while self.input.has(1)? && self.input.window()[0].is_ascii_whitespace() {
             self.input.advance(1, u64::from(self.input.window()[0] == b'\n'));
         }
@@ -210,6 +211,7 @@ impl<'a> Framer<'a> {
             Some(b',') => {
                 // The members after the array are scanned as an object of their own, then joined to those before.
                 self.input.overwrite_first(b'{');
+                self.indent = indent;
                 self.reopened = Some(opening + "],");
             }
             _ => {}
