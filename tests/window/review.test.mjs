@@ -36,7 +36,11 @@ test("a sampled run is reviewed by keyboard, and its note is there after a resta
     await app.find("#detail h2", "get_order");
 
     await app.click(".segmented button", "Compare");
-    await app.find(".review-bar", "They part at step 4");
+    await app.find(".review-bar", "They part at step 2");
+    await app.find(".review-pair-detail", "args.order");
+    await app.keys("J");
+    await app.find(".review-pair-detail", "args.query");
+    await app.keys("J");
     await app.find("[aria-selected=true] [data-change=added]", "search_help");
     await app.checkAccessibility();
   }));

@@ -28,7 +28,8 @@ export function ApprovalsView({ runId }: { runId: string }) {
     {
       op: "approvals",
       run_id: runId,
-      verdict: verdict === "all" ? null : verdict,
+      // Whatever is selected must be found, whichever verdict it has.
+      verdict: verdict === "all" || selected !== undefined ? null : verdict,
       wanted: [selected, browsed].filter((call) => call !== undefined),
     },
     { keep: true },

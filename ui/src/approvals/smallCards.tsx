@@ -48,9 +48,7 @@ export function Versions({ card: { versions, asked, used } }: { card: ApprovalCa
                     <span className="muted">{artifact.row.created_at && times.clock(artifact.row.created_at)}</span>
                   </span>
                   <span className="mono soft">{digits(artifact)}</span>
-                  <Chip {...look}>
-                    {artifact.standing === "draft" ? "Draft" : isUsed && look.tone === "error" ? used?.deed : word}
-                  </Chip>
+                  <Chip {...look}>{isUsed && look.tone === "error" ? used?.deed : word}</Chip>
                 </span>
               </button>
             </Fragment>

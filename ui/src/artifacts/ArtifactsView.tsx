@@ -145,7 +145,12 @@ function Tile(props: { artifact: ShownArtifact; isShown: boolean; isPinned: bool
   const { artifact, isShown, isPinned, onClick } = props;
   const tile = useRef<HTMLButtonElement>(null);
   useEffect(() => {
-    if (isShown) tile.current?.scrollIntoView({ block: "nearest" });
+    const shelf = tile.current?.parentElement;
+    if (!isShown || !shelf) return;
+    // It fires at once, and again when the detail panel narrows the shelf.
+    const observer = new ResizeObserver(() => tile.current?.scrollIntoView({ block: "nearest", inline: "nearest" }));
+    observer.observe(shelf);
+    return () => observer.disconnect();
   }, [isShown]);
   return (
     <button
@@ -160,7 +165,7 @@ function Tile(props: { artifact: ShownArtifact; isShown: boolean; isPinned: bool
       <Thumbnail artifact={artifact} size={84} />
       <span className="stack">
         <span className="row">
-          <b className="clip">{versionName(artifact)}</b>
+          <b className={artifact.version ? undefined : "clip"}>{versionName(artifact)}</b>
           <span className="clip muted">{artifact.version && (artifact.name ?? digits(artifact))}</span>
           {isPinned && <Pin className="link" role="img" aria-label="pinned" />}
         </span>

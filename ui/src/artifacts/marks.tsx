@@ -34,11 +34,11 @@ export const STATES: Record<ArtifactState, { icon: LucideIcon; tone: Tone; title
 
 export const STANDINGS: Record<ArtifactStanding, { icon?: LucideIcon; tone: Tone; word: string }> = {
   approved: { icon: CircleCheck, tone: "ok", word: "Approved" },
-  unapproved: { icon: OctagonAlert, tone: "error", word: "Used, not approved" },
+  unapproved: { icon: OctagonAlert, tone: "error", word: "Not approved" },
   pending: { icon: Clock, tone: "warning", word: "Pending" },
   denied: { icon: Ban, tone: "neutral", word: "Denied" },
   expired: { icon: TimerOff, tone: "neutral", word: "Expired" },
-  draft: { tone: "neutral", word: "Not submitted" },
+  draft: { tone: "neutral", word: "Draft" },
 };
 
 export const StateChip = ({ state }: { state: ArtifactState }) => <Chip {...STATES[state]}>{sentenceCase(state)}</Chip>;

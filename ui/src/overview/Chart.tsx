@@ -59,7 +59,7 @@ export function Chart({ overview, measure, filter }: { overview: RunsOverview; m
   return (
     <section className="card overview-chart" aria-label={measure.title}>
       <div className="row">
-        <h3 className="num">{measure.title}</h3>
+        <h2 className="num">{measure.title}</h2>
         <span className="push soft clip">{pointed !== null && marks[pointed]?.label}</span>
       </div>
       {marks.length === 0 ? (

@@ -92,7 +92,7 @@ function PatternList({ filter }: { filter: string }) {
   const { data } = review.useAnswer<Pattern[]>({ op: "patterns", filter }, { keep: true });
   return (
     <section className="card overview-list" aria-label="Patterns">
-      <h3>Patterns</h3>
+      <h2>Patterns</h2>
       {data?.length === 0 && <p className="muted">No tag or finding has reached three runs.</p>}
       {data?.slice(0, MOST_PATTERNS).map((pattern) => (
         <button

@@ -79,7 +79,7 @@ export function SeriesTable({ overview, filter }: { overview: RunsOverview; filt
 export function Outliers({ overview: { outliers } }: { overview: RunsOverview }) {
   return (
     <section className="card overview-list" aria-label="Outliers">
-      <h3>Outliers</h3>
+      <h2>Outliers</h2>
       {outliers.length === 0 && <p className="muted">No run cost or took three times the median of its name.</p>}
       {outliers.map(({ run_id, name, measure, value, ratio }) => (
         <button
@@ -104,7 +104,7 @@ export function Failures({ filter }: { filter: string }) {
   const { data, error } = review.useAnswer<ToolFailures[]>({ op: "failures", filter }, { keep: true });
   return (
     <section className="card overview-list" aria-label="Failures by tool and class">
-      <h3>Failures by tool and class</h3>
+      <h2>Failures by tool and class</h2>
       {!data?.length && <p className="muted">{error?.message ?? (data ? "No tool call failed." : "Counting…")}</p>}
       {data?.map((group) => (
         <button

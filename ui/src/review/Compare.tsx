@@ -62,11 +62,11 @@ function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => voi
   return (
     <>
       <div className="review-bar row">
-        <h3 className="clip">
+        <h2 className="clip">
           {data.first_difference === null
             ? "These runs made the same calls"
             : `They part at step ${formatCount(data.first_difference + 1)}`}
-        </h3>
+        </h2>
         <span className="muted clip">
           {counts.map(([change, count]) => `${formatCount(count)} ${change}`).join(" · ")}
         </span>

@@ -49,7 +49,7 @@ export function Patterns({ filter }: { filter: string }) {
   return (
     <div className="review-patterns review-scroll">
       <section aria-label="Patterns">
-        <h3 className="muted small">In three runs or more</h3>
+        <h2 className="muted small">In three runs or more</h2>
         {patterns.map((pattern) => (
           <button
             key={keyOf(pattern)}

@@ -102,7 +102,7 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
       ) : (
         <>
           <div className="review-bar row">
-            <h3 className="clip">Steps of {runId}</h3>
+            <h2 className="clip">Steps of {runId}</h2>
             <Button small className="push" icon={StickyNote} onClick={showNotes}>
               Run notes
             </Button>

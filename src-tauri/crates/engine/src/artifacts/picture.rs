@@ -1,6 +1,7 @@
 //! Decoding pictures within a bounded amount of memory. Errors are sentences for the user.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbaImage};
@@ -13,6 +14,9 @@ const MAX_MEMORY: u64 = MAX_PIXELS * 8 + (64 << 20);
 const LARGE: u64 = 24 << 20;
 
 static ONE_LARGE_PICTURE: Mutex<()> = Mutex::new(());
+/// The others take these turns in rotation, because a page may ask for all of its thumbnails at once.
+static TURNS: [Mutex<()>; 8] = [const { Mutex::new(()) }; 8];
+static NEXT_TURN: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) fn is_supported(format: ImageFormat) -> bool {
     matches!(format, ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP | ImageFormat::Gif)
@@ -53,7 +57,10 @@ fn decode<T>(path: &Path, reduce: impl FnOnce(DynamicImage, Orientation) -> T) -
     if u64::from(width) * u64::from(height) > MAX_PIXELS {
         return Err(format!("The image is {width} × {height}, over the limit of 100 megapixels."));
     }
-    let _turn = (decoder.total_bytes() > LARGE).then(|| ONE_LARGE_PICTURE.lock());
+    let _turn = match decoder.total_bytes() {
+        ..=LARGE => TURNS[NEXT_TURN.fetch_add(1, Ordering::Relaxed) % TURNS.len()].lock(),
+        _ => ONE_LARGE_PICTURE.lock(),
+    };
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     Ok(reduce(DynamicImage::from_decoder(decoder).map_err(explain)?, orientation))
 }
