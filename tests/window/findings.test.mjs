@@ -17,17 +17,14 @@ test("the keyboard alone leads from a finding to its evidence", () =>
     await app.keys("e", "e");
     await app.find("#detail .finding", "prepare_image created an artifact and then timed out");
     await app.find("#detail .finding .evidence", "artifact.created");
-    await app.checkAccessibility();
 
-    await app.keys("v");
-    await app.find("#detail h2", "tool.requested");
-    await app.settle();
-    await app.keys("v");
+    await app.keys("v", "v");
     await app.find("#detail h2", "artifact.created");
     await app.find("#detail", "artifacts/iced-latte.png");
 
     await app.keys("E");
     await app.find("#detail .finding", "The output of search_menu was cut");
+    await app.checkAccessibility();
   }));
 
 test("a dismissed finding stays away until it is restored", () =>

@@ -2,32 +2,16 @@ import type { FindingCard } from "../bindings/FindingCard";
 import { SEVERITIES } from "../components";
 import { Evidence } from "../detail/Evidence";
 import { plural } from "../format";
-import { useCommands } from "../state/commands";
 import { notify } from "../state/notices";
 import { type Selection, select } from "../state/view";
 import { checks } from "./checks";
+import { cardsRequest, followedCard } from "./steps";
 
 /** The findings that concern the selection, at the top of the detail panel. */
 export function FindingCards({ runId, selection }: { runId: string; selection: Selection }) {
-  const { finding = null, call = null, event = null, artifact = null } = selection;
-  const request = { op: "cards", run_id: runId, subject: { finding, call, event, artifact } } as const;
-  const cards = checks.useAnswer<FindingCard[]>(request, { keep: true }).data ?? [];
-  const open = cards.find((card) => card.index === finding);
-
-  const followed = open ?? cards[0];
-  function showNextEvidence() {
-    const next = followed?.evidence.find((other) => event === null || other > event) ?? followed?.evidence[0];
-    select({ ...selection, finding: followed?.index, event: next });
-  }
-  useCommands([
-    {
-      title: "Next evidence of the finding",
-      keys: ["v"],
-      group: "Findings",
-      disabled: !followed,
-      run: showNextEvidence,
-    },
-  ]);
+  const cards = checks.useAnswer<FindingCard[]>(cardsRequest(runId, selection), { keep: true }).data ?? [];
+  const open = cards.find((card) => card.index === selection.finding);
+  const followed = followedCard(cards, selection);
 
   async function dismiss(card: FindingCard, name: string) {
     if ((await checks.act({ op: "dismiss", run_id: runId, finding: name, dismissed: true })) === undefined) return;

@@ -1,40 +1,15 @@
 import { FlaskConical, ListChecks, RotateCcw, X } from "lucide-react";
-import type { FindingGroup } from "../bindings/FindingGroup";
-import type { FindingPlace } from "../bindings/FindingPlace";
 import type { RunFindings } from "../bindings/RunFindings";
 import { Button, Chip, Menu, type MenuEntry, SEVERITIES } from "../components";
 import { formatCount, plural, sentenceCase } from "../format";
 import { useCommands } from "../state/commands";
-import { notify, notifyError } from "../state/notices";
-import { go, viewState } from "../state/view";
+import { notifyError } from "../state/notices";
 import { checks } from "./checks";
 import { saveAsTest } from "./saveAsTest";
+import { stepToEvidence, stepToFinding } from "./steps";
 
 /** With more kinds than this, the rest are in the menu. */
 const MOST_CHIPS = 3;
-
-let stepping = Promise.resolve();
-
-/** Goes to the next finding, or the next of one group. Steps queue, so that each starts where the last one ended. */
-function step(run_id: string, group: FindingGroup | null, backwards = false) {
-  const take = async () => {
-    const from = viewState().selection.finding ?? null;
-    const place = await checks.ask<FindingPlace | null>({
-      op: "step",
-      run_id,
-      from,
-      title: group?.title ?? null,
-      backwards,
-    });
-    if (!place) return notify("This run has no findings");
-    const { run, view } = viewState();
-    const { finding, call, event } = place;
-    const selection = call === null ? { finding, event } : { finding, call };
-    // Other views hold the detail panel with content of their own.
-    if (run === run_id) go({ view: view === "events" ? view : "timeline", selection, params: { category: null } });
-  };
-  stepping = stepping.then(take).catch(notifyError);
-}
 
 function actions(run_id: string, found?: RunFindings): MenuEntry[] {
   const restore = (finding: string) => ({
@@ -55,14 +30,15 @@ function actions(run_id: string, found?: RunFindings): MenuEntry[] {
   ];
 }
 
-/** The findings of a run, in its header. It is shown in every view of a run, and holds the keys `e` and `E`. */
+/** The findings of a run, in its header. It is shown in every view of a run, and holds the keys `e`, `E` and `v`. */
 export function FindingChips({ runId }: { runId: string }) {
   const found = checks.useAnswer<RunFindings>({ op: "findings", run_id: runId }).data;
   const groups = found?.groups ?? [];
   const entries = actions(runId, found);
   useCommands([
-    { title: "Next finding", keys: ["e"], group: "Findings", run: () => step(runId, null) },
-    { title: "Previous finding", keys: ["E"], group: "Findings", run: () => step(runId, null, true) },
+    { title: "Next finding", keys: ["e"], group: "Findings", run: () => stepToFinding(runId, null) },
+    { title: "Previous finding", keys: ["E"], group: "Findings", run: () => stepToFinding(runId, null, true) },
+    { title: "Next evidence of the finding", keys: ["v"], group: "Findings", run: () => stepToEvidence(runId) },
     ...entries.map(({ label, run }) => ({ title: label, group: "Findings", run })),
   ]);
 
@@ -70,7 +46,7 @@ export function FindingChips({ runId }: { runId: string }) {
     label: group.title,
     icon: SEVERITIES[group.severity].icon,
     hint: plural(group.count, group.severity === "info" ? "note" : group.severity),
-    run: () => step(runId, group),
+    run: () => stepToFinding(runId, group.title),
   }));
   const rules = found?.rules;
   return (
@@ -80,7 +56,7 @@ export function FindingChips({ runId }: { runId: string }) {
           key={group.title}
           {...SEVERITIES[group.severity]}
           title={`${group.title}: show the evidence`}
-          onClick={() => step(runId, group)}
+          onClick={() => stepToFinding(runId, group.title)}
         >
           <span className="clip">{group.title}</span>
           {group.count > 1 && <span className="num">×{formatCount(group.count)}</span>}
