@@ -41,7 +41,7 @@ pub(super) fn tell(run: &Run) -> Option<Sentence> {
     let sentence = Sentence::opening("The run ").link(waited, Some(index)).text(format!(" for {whom}"));
     let aside = match (total, run.row.duration_ms) {
         (Some(total), _) if total - wait.duration_ms() >= NOTABLE_MS => {
-            Some(format!(" ({} for people in all)", spoken(total)))
+            Some(format!(" (all its waits took {})", spoken(total)))
         }
         (_, Some(duration)) if wait.status == CallStatus::Succeeded => {
             share(wait.duration_ms(), duration).map(|share| format!(", {share} of its time"))

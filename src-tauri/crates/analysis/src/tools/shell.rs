@@ -68,7 +68,8 @@ pub(super) fn classify(command: Json<'_>) -> Option<(String, Traits)> {
 fn collect(command: &Command, nesting: u8, programs: &mut Vec<Program>) {
     let words = past_wrappers(&command.words);
     let first = words.first().map_or("", |word| file_name(word));
-    let is_script_flag = |word: &String| word == "-Command" || word.starts_with('-') && word.ends_with('c');
+    let is_script_flag =
+        |word: &String| word == "-Command" || word.starts_with('-') && word.ends_with('c') && !word.starts_with("--");
     if among(SHELLS, first)
         && nesting < MAX_NESTING
         && let Some(script) = words.iter().skip_while(|word| !is_script_flag(word)).nth(1)
@@ -161,7 +162,7 @@ mod tests {
         for (command, program) in [
             ("cd api && uv run --with httpx pytest -x 2>&1 | tail -5", "pytest"),
             ("CI=1 timeout 60s python3 -m pytest > out.txt", "pytest"),
-            ("bash -lc 'npm run test:unit'", "npm test:unit"),
+            ("bash --norc -lc 'npm run test:unit'", "npm test:unit"),
             ("npm run test", "npm test"),
             ("npx -y vitest run", "vitest"),
             ("cargo +nightly nextest run", "cargo nextest"),
