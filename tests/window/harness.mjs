@@ -148,15 +148,23 @@ class App {
     return this.run(isShown, await this.find(selector));
   }
 
+  /** Finds an element and scrolls to it, which WebKit's driver does not do inside a panel. */
+  async reach(selector, text) {
+    const element = await this.find(selector, text);
+    await this.run((element) => element.scrollIntoView({ block: "nearest" }), element);
+    return element;
+  }
+
   click(selector, text) {
     return waitFor(`a click on ${selector} with "${text ?? ""}"`, async () => {
-      await this.send("POST", `/element/${(await this.find(selector, text))[ELEMENT]}/click`, {});
+      await this.send("POST", `/element/${(await this.reach(selector, text))[ELEMENT]}/click`, {});
       return true;
     });
   }
 
   async hover(selector, text) {
-    await this.pointer([{ type: "pointerMove", origin: await this.find(selector, text), x: 0, y: 0 }]);
+    const origin = await this.reach(selector, text);
+    await this.pointer([{ type: "pointerMove", origin, x: 0, y: 0 }]);
   }
 
   /** Performs WebDriver's pointer actions. */

@@ -32,7 +32,7 @@ test("a log's markup, links and remote images are text, and the page can reach n
     await app.settle();
     await app.keys("j");
     for (const text of [markup, `${address}/image`, `${address}/link`]) await app.find(".prose", text);
-    await app.click(".prose code", "/link");
+    await app.click(".prose p", "/link");
     assert.deepEqual(await liveElements(), []);
     await app.keys("j");
     await app.find("#detail h2", markup);

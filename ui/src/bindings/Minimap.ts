@@ -2,7 +2,7 @@
 import type { IdleGap } from "./IdleGap";
 import type { MinimapLane } from "./MinimapLane";
 
-export type Minimap = { length_ms: number, is_timed: boolean, calls: number, 
+export type Minimap = { length_ms: number, is_timed: boolean, calls: number, plain_spans: number, 
 /**
  * Failures come last, to be drawn on top.
  */

@@ -5,4 +5,8 @@ export type TimelineScope = { run_id: string, filter: string, category: Category
 /**
  * Whether calls are folded, except those in `toggled`.
  */
-folded: boolean, toggled: Array<number>, };
+folded: boolean, toggled: Array<number>, 
+/**
+ * It gives way to a filter, which shows whatever it matches.
+ */
+hides_plain_spans: boolean, };

@@ -12,7 +12,14 @@ declare module "@tanstack/react-query" {
 export const queryClient = new QueryClient({
   defaultOptions: {
     // An answer holds until the library changes. The default network mode would pause queries on a laptop offline.
-    queries: { networkMode: "always", staleTime: Number.POSITIVE_INFINITY, gcTime: 30_000, retry: false },
+    queries: {
+      networkMode: "always",
+      staleTime: Number.POSITIVE_INFINITY,
+      gcTime: 30_000,
+      // Requests may overtake each other, so one that is still wanted can be cancelled by the one before it.
+      retry: (failures, error) => error.code === "cancelled" && failures < 3,
+      retryDelay: 50,
+    },
   },
 });
 

@@ -70,10 +70,10 @@ export function VirtualList(props: VirtualListProps) {
   }
   useImperativeHandle(props.revealRef, () => reveal);
   const revealActive = useEffectEvent(reveal);
-  const shownActive = active != null && active < count && viewport > 0 ? active : null;
+  const shownActive = active != null && active < count ? active : null;
   useLayoutEffect(() => {
-    if (shownActive !== null) revealActive(shownActive);
-  }, [shownActive]);
+    if (shownActive !== null && viewport > 0) revealActive(shownActive);
+  }, [shownActive, viewport]);
 
   const reportFirst = useEffectEvent((row: number) => onFirstRow?.(row));
   useEffect(() => void reportFirst(first), [first]);

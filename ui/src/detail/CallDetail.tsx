@@ -78,9 +78,15 @@ export function CallDetail({ runId, call: wanted, findings }: { runId: string; c
         events.map((event) => <RawEvent key={event} runId={runId} event={event} />)
       ) : (
         <>
-          {data.artifacts.map((artifactRef) => (
-            <ArtifactSummary key={artifactRef} runId={runId} artifactRef={artifactRef} />
-          ))}
+          {data.artifacts.length > 0 && (
+            <Section title={data.artifacts.length > 1 ? "Artifacts" : "Artifact"}>
+              <div className="stack">
+                {data.artifacts.map((artifactRef) => (
+                  <ArtifactSummary key={artifactRef} runId={runId} artifactRef={artifactRef} />
+                ))}
+              </div>
+            </Section>
+          )}
           <Payloads runId={runId} payloads={data.payloads} onEarlier={showEarlier} />
           <Evidence title="Events" runId={runId} events={events} total={data.event_count} />
         </>

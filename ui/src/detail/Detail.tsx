@@ -1,7 +1,7 @@
 import "./detail.css";
 import { Diamond, OctagonAlert } from "lucide-react";
 import { ArtifactSummary } from "../artifacts";
-import { DetailHead } from "../components";
+import { DetailHead, Section } from "../components";
 import { FindingCards } from "../findings";
 import { shortRef } from "../format";
 import type { Selection } from "../state/view";
@@ -21,7 +21,9 @@ export function Detail({ runId, selection }: { runId: string; selection: Selecti
       <>
         <DetailHead icon={<Diamond />} kind="Artifact" title={shortRef(artifact)} />
         {findings}
-        <ArtifactSummary runId={runId} artifactRef={artifact} />
+        <Section>
+          <ArtifactSummary runId={runId} artifactRef={artifact} />
+        </Section>
       </>
     );
   }

@@ -24,7 +24,11 @@ export function EventDetail({ runId, event, findings }: { runId: string; event: 
         {call && <CallButton call={call}>Show the call {call.name}</CallButton>}
       </DetailHead>
       {findings}
-      {artifact_ref && <ArtifactSummary runId={runId} artifactRef={artifact_ref} />}
+      {artifact_ref && (
+        <Section title="Artifact">
+          <ArtifactSummary runId={runId} artifactRef={artifact_ref} />
+        </Section>
+      )}
       <RawEvent runId={runId} event={line.event} title="Raw JSON" />
       <Source runId={runId} events={[line.event]} />
     </Fragment>

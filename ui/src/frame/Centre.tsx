@@ -37,11 +37,7 @@ export function Centre() {
   return (
     <>
       <Boundary resetOn={run}>
-        {showsRun && !error ? (
-          <RunHeader run={row} />
-        ) : (
-          <h1 className="visually-hidden">{shown?.title ?? "Saved question"}</h1>
-        )}
+        {showsRun && !error ? <RunHeader run={row} /> : <h1 className="visually-hidden">All runs</h1>}
       </Boundary>
       <div className="tab-bar">
         <nav className="tabs" aria-label="Views">
@@ -60,6 +56,7 @@ export function Centre() {
         <div ref={setToolbarSlot} className="toolbar" />
       </div>
       <div id="view" data-view={view}>
+        {shown && <h2 className="visually-hidden">{shown.title}</h2>}
         <Boundary resetOn={`${view} ${run}`}>{content()}</Boundary>
       </div>
     </>

@@ -40,7 +40,7 @@ function useEntries(typed: string): Entry[] {
   const words = typed.toLowerCase().split(/\s+/);
   const entries: Entry[] = [
     ...commands
-      .filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)))
+      .filter(({ title }) => words.every((word) => ` ${title.toLowerCase()}`.includes(` ${word}`)))
       .map(({ title, keys, run }, index) => ({
         id: `command-${index}`,
         icon: <CommandIcon className="muted" />,

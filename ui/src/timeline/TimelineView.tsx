@@ -38,7 +38,10 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
   const wasDragged = useRef(false);
   const gaps = foldsIdle ? whole.gaps.filter((gap) => !opened.includes(gap.from_ms)) : [];
   const axis = makeAxis(whole.length_ms, gaps, whole.folded_ms, inView, useSize(track).width || 1);
-  const rows = useRows(runId, whole.is_crowded ? inView : null);
+  // Where HTTP and queue spans outnumber the agent's own calls, they start out of the way.
+  const canHideSpans = whole.plain_spans * 2 > whole.calls && whole.plain_spans < whole.calls;
+  const [showsSpans, setShowsSpans] = useParam<boolean>("showsPlainSpans", false);
+  const rows = useRows(runId, whole.is_crowded ? inView : null, canHideSpans && !showsSpans);
   const { data, selected } = rows;
 
   const zoom = (factor: number) => {
@@ -138,6 +141,15 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
   return (
     <div className="timeline" data-untimed={!whole.is_timed || undefined}>
       <Toolbar>
+        {canHideSpans && (
+          <Switch
+            checked={showsSpans}
+            onChange={setShowsSpans}
+            title="Show the spans that hold no model or tool call and no failure"
+          >
+            {plural(whole.plain_spans, "plain span")}
+          </Switch>
+        )}
         {whole.gaps.length > 0 && (
           <Switch checked={foldsIdle} onChange={foldIdle}>
             Fold idle time

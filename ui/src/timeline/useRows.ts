@@ -20,13 +20,13 @@ export function useRunParam<T extends number[] | boolean | null>(name: string, r
 const selectionOf = (row: TimelineRow) => (row.call === null ? { run: true as const } : { call: row.call });
 
 /** The rows on screen, which of them is selected, and the keys that move and fold. */
-export function useRows(runId: string, during: Span | null) {
+export function useRows(runId: string, during: Span | null, hides_plain_spans: boolean) {
   const filter = useView((state) => state.filter);
   const selection = useView((state) => state.selection);
   const category = useCategory();
   const [folded, setFolded] = useRunParam<boolean>("timelineFolded", runId, false);
   const [toggled, setToggled] = useRunParam<number[]>("timelineToggled", runId, []);
-  const scope: TimelineScope = { run_id: runId, filter, category, folded, toggled };
+  const scope: TimelineScope = { run_id: runId, filter, category, folded, toggled, hides_plain_spans };
   const { page, onFirstRow } = usePage();
   const { data, error } = runs.useAnswer<TimelinePage>({ op: "timeline", scope, page, during }, { keep: true });
   const rowAt = (index: number) => data?.rows[index - data.start];

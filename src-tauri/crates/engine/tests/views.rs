@@ -56,7 +56,7 @@ fn event(event_type: &str, second: u64, mut fields: Value) -> Value {
 /// A call whose id is its name.
 fn call(kind: &str, name: &str, parent: Option<&str>, from: u64, to: u64) -> [Value; 2] {
     let (start, end) = match kind {
-        "agent" => ("started", "succeeded"),
+        "agent" | "span" => ("started", "succeeded"),
         "approval" => ("requested", "decided"),
         _ => ("requested", "succeeded"),
     };
@@ -95,6 +95,20 @@ fn a_filter_keeps_the_ancestors_of_its_matches() {
 fn a_filter_that_matches_no_call_leaves_the_timeline_whole() {
     let page = family().views.timeline(&TimelineScope { filter: "absent".into(), ..scope() }, ALL, None).unwrap();
     assert_eq!((page.matches, page.total), (Some(0), 6));
+}
+
+#[test]
+fn plain_spans_can_be_hidden_but_not_those_that_hold_work_or_match() {
+    let calls = [
+        call("span", "queue", None, 0, 3),
+        call("span", "poll", Some("queue"), 1, 2),
+        call("span", "request", None, 4, 7),
+        call("tool", "search", Some("request"), 5, 6),
+    ];
+    let (library, hiding) = (Library::of(calls.concat()), TimelineScope { hides_plain_spans: true, ..scope() });
+    assert_eq!(library.tree(&hiding), ["request", " search"]);
+    assert_eq!(library.views.row_of_call(&hiding, 0).unwrap(), RowPlace::FilteredOut);
+    assert_eq!(library.tree(&TimelineScope { filter: "name:poll".into(), ..hiding }), ["queue", " poll"]);
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub struct Minimap {
     pub length_ms: f64,
     pub is_timed: bool,
     pub calls: usize,
+    pub plain_spans: usize,
     /// Failures come last, to be drawn on top.
     pub lanes: Vec<Lane>,
     /// In time order.
@@ -57,6 +58,7 @@ impl Views {
             length_ms: outline.length_ms(),
             is_timed: outline.is_timed(),
             calls: outline.order.len(),
+            plain_spans: outline.is_plain.iter().filter(|is_plain| **is_plain).count(),
             lanes: lanes(&outline),
             gaps,
             folded_ms,

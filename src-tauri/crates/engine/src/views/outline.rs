@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use rastro_model::{CallIx, EventIx, EventType, Groups, Run, Timestamp};
+use rastro_model::{Call, CallIx, CallKind, CallStatus, EventIx, EventType, Groups, Run, Timestamp};
 
 use crate::OpenRun;
 
@@ -16,6 +16,8 @@ pub(super) struct Outline {
     pub(super) position: Vec<u32>,
     /// For each call, how many lie beneath it.
     pub(super) beneath: Vec<u32>,
+    /// For each call: it is a span that went well, with only such spans beneath it, as HTTP and queue spans are.
+    pub(super) is_plain: Vec<bool>,
     /// For each call that was tried more than once, all the attempts.
     pub(super) attempts: HashMap<CallIx, Arc<[CallIx]>>,
     /// For each call with findings, the index of the gravest.
@@ -30,10 +32,13 @@ impl Outline {
         let order = depth_first(&run, &attempts);
         let mut position = vec![0; order.len()];
         let mut beneath = vec![0; order.len()];
+        let is_plain = |call: &Call| call.kind == CallKind::Span && call.status == CallStatus::Succeeded;
+        let mut is_plain: Vec<bool> = run.calls.iter().map(is_plain).collect();
         for (place, &call) in order.iter().enumerate().rev() {
             position[call as usize] = place as u32;
             if let Some(parent) = run.call(call).parent {
                 beneath[parent as usize] += beneath[call as usize] + 1;
+                is_plain[parent as usize] &= is_plain[call as usize];
             }
         }
         let mut gravest = HashMap::default();
@@ -54,7 +59,7 @@ impl Outline {
         let marks = Groups::new(order.len() + 1, owners);
         let first_times = [run.events.first().map(|event| event.at), run.calls.first().map(|call| call.started_at)];
         let start = first_times.into_iter().flatten().min().unwrap_or_default();
-        Self { run, start, order, position, beneath, attempts, gravest, marks }
+        Self { run, start, order, position, beneath, is_plain, attempts, gravest, marks }
     }
 
     pub(super) fn marks_of(&self, call: Option<CallIx>) -> &[EventIx] {

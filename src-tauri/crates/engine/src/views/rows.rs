@@ -111,6 +111,16 @@ fn caption(outline: &Outline, index: CallIx) -> Option<String> {
         Some(run.event(event?).fields()).filter(|fields| fields.raw().len() < MOST_FIELD_BYTES)?.get(key)
     };
     let ending = |key| field(call.end, key).and_then(Json::as_text);
+    let asked = || {
+        let args = field(call.start, "args")?;
+        let telling = TELLING_ARGS.iter().find_map(|key| args.get(key)).unwrap_or(args);
+        // A command given as a list reads as one line.
+        let most_words = if telling.is_array() { 12 } else { 1 };
+        let texts = telling.scalars().filter_map(Json::as_str).filter(|text| !text.starts_with("sha256:"));
+        Some(texts.take(most_words).collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+    };
+    // A finding's name says more than the arguments, and needs the room.
+    let asked = || if outline.gravest.contains_key(&index) { None } else { asked() };
     match (call.kind, call.status) {
         (CallKind::Approval, CallStatus::Unfinished) => Some("pending".into()),
         (CallKind::Approval, _) => {
@@ -119,19 +129,11 @@ fn caption(outline: &Outline, index: CallIx) -> Option<String> {
                 (decision, _) => decision,
             })
         }
-        (_, CallStatus::Failed) => Some(ending("error_class").map_or("failed".into(), Into::into)),
-        (_, CallStatus::Cancelled | CallStatus::Unfinished) => Some(call.status.to_string()),
-        // The finding's name says more, and needs the room.
-        _ if outline.gravest.contains_key(&index) => None,
-        _ => rules_passed(outline, index).or_else(|| {
-            let args = field(call.start, "args")?;
-            let telling = TELLING_ARGS.iter().find_map(|key| args.get(key)).unwrap_or(args);
-            // A command given as a list reads as one line.
-            let most_words = if telling.is_array() { 12 } else { 1 };
-            let texts = telling.scalars().filter_map(Json::as_str).filter(|text| !text.starts_with("sha256:"));
-            let words: Vec<_> = texts.take(most_words).collect();
-            Some(words.join(" ")).filter(|text| !text.is_empty())
-        }),
+        (_, CallStatus::Succeeded) => rules_passed(outline, index).or_else(asked),
+        (_, status) => {
+            let outcome = ending("error_class").map_or(status.to_string(), Into::into);
+            Some(asked().map_or(outcome.clone(), |asked| format!("{outcome} · {asked}")))
+        }
     }
 }
 

@@ -22,6 +22,8 @@ pub struct TimelineScope {
     /// Whether calls are folded, except those in `toggled`.
     pub folded: bool,
     pub toggled: Vec<CallIx>,
+    /// It gives way to a filter, which shows whatever it matches.
+    pub hides_plain_spans: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -54,6 +56,7 @@ pub(super) struct Matches {
 pub(super) struct Shown {
     outline: Arc<Outline>,
     matches: Option<Arc<Matches>>,
+    hides_plain_spans: bool,
     /// Positions in the outline, ascending.
     positions: Vec<u32>,
 }
@@ -84,7 +87,7 @@ impl Views {
         let Some(position) = shown.outline.position.get(call as usize) else { return Ok(RowPlace::FilteredOut) };
         Ok(match shown.positions.binary_search(position) {
             Ok(place) => RowPlace::Shown { row: place + 1 },
-            Err(_) if shown.narrowing().is_some_and(|matches| !matches.kept[call as usize]) => RowPlace::FilteredOut,
+            Err(_) if !shown.keeps(call) => RowPlace::FilteredOut,
             // All between a folded call and what it hides is hidden too, so it is the row before.
             Err(place) => RowPlace::Folded { under: shown.outline.order[shown.positions[place - 1] as usize] },
         })
@@ -102,12 +105,17 @@ impl Views {
         let outline = self.outline(&scope.run_id)?;
         let matches = self.matches(&outline, scope)?;
         self.shown.get((Same(outline.clone()), scope.clone()), || {
-            let mut shown = Shown { outline: outline.clone(), matches, positions: Vec::new() };
+            let mut shown = Shown {
+                outline: outline.clone(),
+                matches,
+                hides_plain_spans: scope.hides_plain_spans,
+                positions: Vec::new(),
+            };
             let toggled: HashSet<CallIx> = scope.toggled.iter().copied().collect();
             let mut position = 0;
             while let Some(&call) = outline.order.get(position as usize) {
                 let beneath = outline.beneath[call as usize];
-                let is_kept = shown.narrowing().is_none_or(|matches| matches.kept[call as usize]);
+                let is_kept = shown.keeps(call);
                 if is_kept {
                     shown.positions.push(position);
                 }
@@ -145,6 +153,13 @@ impl Views {
 }
 
 impl Shown {
+    fn keeps(&self, call: CallIx) -> bool {
+        match self.narrowing() {
+            Some(matches) => matches.kept[call as usize],
+            None => !(self.hides_plain_spans && self.outline.is_plain[call as usize]),
+        }
+    }
+
     /// A filter that is about runs matches no call, and must not empty the timeline.
     fn narrowing(&self) -> Option<&Matches> {
         self.matches.as_deref().filter(|matches| matches.count > 0)
