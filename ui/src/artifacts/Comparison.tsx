@@ -9,7 +9,7 @@ import { plural } from "../format";
 import { useCommands } from "../state/commands";
 import { useParam } from "../state/view";
 import { artifacts } from "./bridge";
-import { Hash } from "./marks";
+import { Hash, versionName } from "./marks";
 import { frameOf, Preview } from "./Preview";
 import { ChangedPixels, CloseUp, Outlined, Swipe } from "./pictures";
 
@@ -144,7 +144,9 @@ function Regions({ a, b, difference }: { a: Side; b: Side; difference: PictureDi
       <div className="artifact-close-ups">
         {(["a", "b"] as const).map((which) => (
           <div key={which}>
-            <span className={`small text-${{ a, b }[which].tone}`}>{{ a, b }[which].role}</span>
+            <span className={`small text-${{ a, b }[which].tone}`}>
+              {a.role === b.role ? versionName({ a, b }[which].artifact) : { a, b }[which].role}
+            </span>
             <CloseUp a={a.artifact} b={b.artifact} difference={difference} which={which} region={region} />
           </div>
         ))}

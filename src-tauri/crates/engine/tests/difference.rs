@@ -61,6 +61,15 @@ fn another_encoding_or_size_is_no_change() {
 }
 
 #[test]
+fn lettering_drawn_at_two_sizes_is_no_change() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/examples/approvals/artifacts");
+    let [small, large] = ["brunch-draft", "brunch"].map(|name| std::fs::read(format!("{folder}/{name}.png")).unwrap());
+    let (_home, vault, [a, b]) = vault_with([&small, &large]);
+    let ArtifactDifference::Pictures(difference) = vault.difference(&a, &b).unwrap() else { panic!("two pictures") };
+    assert_eq!(difference.regions, []);
+}
+
+#[test]
 fn a_change_is_found_across_sizes() {
     let smaller = stamped(imageops::resize(&poster(), 100, 80, FilterType::Triangle), [70, 55, 15, 10]);
     assert_eq!(against_poster(&smaller, ImageFormat::Png).0, [[140, 110, 30, 20]]);

@@ -161,6 +161,9 @@ fn show_use(
     let call = run.call(used.call);
     let granted_at = (row.decision == Some(Decision::Approved)).then_some(run.call(*approval).ended_at);
     let made_at = artifact.as_ref().and_then(|artifact| artifact.row.created_at);
+    let same_destination = row.destination.as_ref().zip(used.destination.as_ref()).map(|(a, b)| a == b);
+    // The verdict has the last word: a misfit that is not in the destination is in the artifact.
+    let may_fit = used.fits || same_destination == Some(false);
     let size = |artifact: Option<&ShownArtifact>| artifact?.found.dimensions;
     ShownUse {
         call: used.call,
@@ -169,8 +172,12 @@ fn show_use(
         duration_ms: row.wait_ms.map(|_| call.duration_ms()),
         deed: deed(call, used.bypassed).into(),
         destination: used.destination.clone(),
-        same_destination: row.destination.as_ref().zip(used.destination.as_ref()).map(|(a, b)| a == b),
-        same_artifact: row.artifact_ref.as_ref().zip(used.artifact_ref.as_ref()).map(|(a, b)| may_be_same(a, b)),
+        same_destination,
+        same_artifact: row
+            .artifact_ref
+            .as_ref()
+            .zip(used.artifact_ref.as_ref())
+            .map(|(a, b)| may_fit && may_be_same(a, b)),
         same_size: size(asked).zip(size(artifact.as_ref())).map(|(a, b)| a == b),
         bypassed: used.bypassed,
         made_after_ms: made_at.zip(granted_at).map(|(made, granted)| made.millis_since(granted)).filter(|ms| *ms > 0),

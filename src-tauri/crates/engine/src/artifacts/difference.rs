@@ -140,13 +140,13 @@ fn lay_out(mut picture: RgbaImage, area: Area, width: u32, height: u32) -> RgbaI
     canvas
 }
 
-/// Resampling blurs edges and moves them a little. So then a colour only differs if the other picture has nothing
+/// Resampling pales thin lines and moves edges a little. So then a colour only differs if the other picture has nothing
 /// like it, nor anything to blend it from, in the pixels around.
 fn changed_pixels(a: &RgbaImage, b: &RgbaImage, resampled: bool) -> Vec<bool> {
     let (width, height) = a.dimensions();
     let mut changed = vec![false; width as usize * height as usize];
     let stands_out = |one: &RgbaImage, other: &RgbaImage, x: u32, y: u32, radius: u32| {
-        let colour = visible(one.get_pixel(x, y));
+        let (colour, tolerance) = (visible(one.get_pixel(x, y)), if resampled { 2 * TOLERANCE } else { TOLERANCE });
         let (mut low, mut high) = ([u8::MAX; 4], [0; 4]);
         for y in y.saturating_sub(radius)..height.min(y + radius + 1) {
             for x in x.saturating_sub(radius)..width.min(x + radius + 1) {
@@ -156,7 +156,7 @@ fn changed_pixels(a: &RgbaImage, b: &RgbaImage, resampled: bool) -> Vec<bool> {
             }
         }
         (0..4)
-            .any(|at| colour[at] < low[at].saturating_sub(TOLERANCE) || colour[at] > high[at].saturating_add(TOLERANCE))
+            .any(|at| colour[at] < low[at].saturating_sub(tolerance) || colour[at] > high[at].saturating_add(tolerance))
     };
     let rows = a.as_raw().chunks(width as usize * 4).zip(b.as_raw().chunks(width as usize * 4));
     for (y, (row_a, row_b)) in (0..).zip(rows).filter(|(_, (a, b))| a != b) {

@@ -44,6 +44,10 @@ pub(super) fn digits_of(reference: &str) -> Option<&str> {
     ((1..=DIGITS).contains(&digits.len()) && is_hex(digits)).then_some(digits)
 }
 
+pub(super) fn is_whole(reference: &str) -> bool {
+    digits_of(reference).is_some_and(is_hash)
+}
+
 fn is_hex(text: &str) -> bool {
     text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }

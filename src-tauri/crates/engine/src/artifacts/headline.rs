@@ -3,6 +3,7 @@
 use rastro_model::{ApprovalRow, Call, CallStatus, Decision, Effect, Verdict};
 
 use super::cards::ShownUse;
+use super::hash::is_whole;
 
 const ATTEMPTED: &str = "Attempted";
 const DEEDS: [(&str, &str); 5] =
@@ -31,6 +32,7 @@ pub(super) fn headline(row: &ApprovalRow, used: Option<&ShownUse>) -> String {
     };
     let is_picture = used.artifact.as_ref().is_some_and(|artifact| artifact.row.width.is_some());
     let (thing, deed) = (if is_picture { "image" } else { "file" }, used.deed.to_lowercase());
+    let is_proven = [&row.artifact_ref, &row.used_artifact_ref].into_iter().flatten().all(|one| is_whole(one));
     let went_ahead = used.deed != ATTEMPTED;
     match (row.verdict, row.decision, used.same_artifact) {
         (Verdict::Bypassed, Some(Decision::Denied), _) => "It was denied, and the agent went ahead".into(),
@@ -43,6 +45,7 @@ pub(super) fn headline(row: &ApprovalRow, used: Option<&ShownUse>) -> String {
         (Verdict::Mismatch, ..) if went_ahead => "It went to another destination than the approved one".into(),
         (Verdict::Mismatch, ..) => "The agent tried another destination than the approved one".into(),
         _ if !went_ahead => "The call kept to what was approved, and did not succeed".into(),
+        (.., Some(true)) if !is_proven => "The references agree, but only whole hashes would be proof".into(),
         (.., Some(true)) => format!("The {deed} {thing} is the one that was approved"),
         _ if row.artifact_ref.is_some() => "The call went ahead, and its log names no file to check".into(),
         _ => "The call kept to what was approved".into(),

@@ -4,7 +4,7 @@ use rastro_model::{ApprovalRow, ArtifactRow, Decision};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::hash::{digits_of, is_hash};
+use super::hash::{digits_of, is_hash, is_whole};
 use super::lineage::{Standing, may_be_same};
 use crate::{Error, Result};
 
@@ -50,7 +50,7 @@ pub(super) fn look_up(
         Some(_) => Standing::Expired,
         None => Standing::Pending,
     };
-    let is_whole = |reference: &str| digits_of(reference).is_some_and(is_hash);
+
     approvals.retain(|row| fits(&row.artifact_ref) || fits(&row.used_artifact_ref));
     approvals.sort_by_key(|row| std::cmp::Reverse((standing(row), row.artifact_ref.as_deref().is_some_and(is_whole))));
     artifacts.retain(|row| may_be_same(&reference, &row.artifact_ref));
