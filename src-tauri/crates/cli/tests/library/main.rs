@@ -4,6 +4,7 @@ mod durability;
 mod exports;
 mod printing;
 mod privacy;
+mod review;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
