@@ -49,7 +49,7 @@ impl Desk {
     /// The status and the number of events of each run.
     fn runs(&self) -> Vec<(String, u64)> {
         let runs = self.engine.runs(&Filter::parse("").unwrap(), &Job::default()).unwrap();
-        runs.iter().map(|run| (run.status.to_string(), run.events.into())).collect()
+        runs.iter().map(|run| (run.status.to_string(), run.events)).collect()
     }
 }
 

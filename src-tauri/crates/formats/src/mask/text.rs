@@ -212,11 +212,8 @@ fn bare_value(key: &str, sign: &str, rest: &str) -> Option<Range<usize>> {
 
             let is_line_end = after.is_empty() || after.starts_with(['\n', '\r', '"', '\'', '\\']);
             let is_phrase = value.matches('-').count() > 1 && is_line_end;
-            value.len() >= 6
-                && !is_name
-                && !is_count
-                && !(is_path && value.len() < 32)
-                && (is_no_word(value) || is_phrase)
+            let is_plain = value.len() < 6 || is_name || is_count || is_path && value.len() < 32;
+            !is_plain && (is_no_word(value) || is_phrase)
         }
     };
     is_secret.then_some(start..start + len)

@@ -4,7 +4,7 @@ use rastro_model::Json;
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
-use super::{Span, otlp};
+use super::{Span, otlp, says_error};
 use crate::draft::{optional_time, required_time};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
@@ -34,7 +34,7 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         ..Span::default()
     };
     let status = frame.get("status").unwrap_or(Json::NULL);
-    let is_error = status.text("status_code").as_deref() == Some("ERROR");
+    let is_error = says_error(status.get("status_code"));
     let event = |event: Json<'_>| {
         (event.text("name").unwrap_or_default().into(), Attributes::of_object(event.get("attributes")))
     };

@@ -4,7 +4,7 @@
 use rastro_model::Json;
 
 use super::attributes::Attributes;
-use super::{Failure, Kind, Span, Step};
+use super::{Failure, Kind, Span, Step, says_error};
 use crate::messages::{self, ASSISTANT, Message, SYSTEM, USER};
 use crate::object::{Object, Raw, Value};
 use crate::usage::Usage;
@@ -212,7 +212,7 @@ pub fn total_cost(details: Json<'_>) -> Option<f64> {
 
 /// An exception that was caught is no failure, unless it is LangGraph's way to pause.
 fn failure(error: Option<String>, attributes: &Attributes, events: &mut Vec<(String, Attributes)>) -> Option<Failure> {
-    let is_flagged = attributes.text(&["langfuse.observation.level"]).as_deref() == Some("ERROR");
+    let is_flagged = says_error(attributes.get(&["langfuse.observation.level"]));
     let noted = attributes.text(&["langfuse.observation.status_message"]);
     let is_error = error.is_some() || is_flagged;
     let mut stated = Failure::from_text(&error.filter(|text| !text.is_empty()).or(noted).unwrap_or_default());

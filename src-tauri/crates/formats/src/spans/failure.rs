@@ -1,6 +1,14 @@
 //! Why a span ended badly.
 
+use rastro_model::Json;
+
 use crate::object::Object;
+
+/// Whether a status code or a level is that of an error, as a word in any case or as OpenTelemetry's number.
+pub fn says_error(code: Option<Json<'_>>) -> bool {
+    let is_word = |word: &str| ["error", "status_code_error"].iter().any(|known| word.eq_ignore_ascii_case(known));
+    code.is_some_and(|code| code.as_i64() == Some(2) || code.as_str().is_some_and(|word| is_word(&word)))
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Failure {
@@ -57,6 +65,13 @@ impl Failure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_is_known_in_every_spelling() {
+        let says = |code| says_error(Json::parse(code).ok());
+        assert!(["2", "2.0", "\"2\"", "\"Error\"", "\"STATUS_CODE_ERROR\""].into_iter().all(says));
+        assert!(!["0", "1", "\"OK\"", "\"WARNING\"", "null"].into_iter().any(says));
+    }
 
     #[test]
     fn class_and_message_are_told_apart() {

@@ -4,7 +4,7 @@ use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
-use super::{Span, otlp};
+use super::{Span, otlp, says_error};
 use crate::draft::owned_text;
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
@@ -56,8 +56,8 @@ fn span(json: Json<'_>) -> Result<OtelSpan, String> {
     let parent =
         references().find(|to| to.text("refType").as_deref() == Some("CHILD_OF")).or_else(|| references().next());
     let mut attributes: Attributes = tags(json, "tags").collect();
-    let is_error = attributes.text(&["error"]).as_deref() == Some("true")
-        || attributes.text(&["otel.status_code"]).as_deref() == Some("ERROR");
+    let is_error = attributes.text(&["error"]).is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+        || says_error(attributes.get(&["otel.status_code"]));
     let span = Span {
         id: otlp::id(json.get("spanID")).ok_or("the span has no `spanID`")?,
         parent_id: otlp::id(parent.and_then(|to| to.get("spanID")).or(json.get("parentSpanID"))),

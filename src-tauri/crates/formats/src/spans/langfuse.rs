@@ -3,7 +3,7 @@
 use rastro_model::Json;
 
 use super::conventions::{stated_kind, total_cost, without_operation};
-use super::{Failure, Kind, Span, Step};
+use super::{Failure, Kind, Span, Step, says_error};
 use crate::draft::{optional_time, owned_text, required_id, required_time};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
@@ -74,7 +74,7 @@ fn span(fields: &Frame<'_>, trace: Span) -> Result<Span, String> {
         title: fields.text("name").unwrap_or_default().into(),
         end: optional_time("endTime", fields.get("endTime"))?.or((word == "EVENT").then_some(start)),
         start,
-        failure: (fields.text("level").as_deref() == Some("ERROR") || message.is_interrupt()).then_some(message),
+        failure: (says_error(fields.get("level")) || message.is_interrupt()).then_some(message),
         thread: owned_text(noted.get("thread_id")).or(trace.thread.clone()),
         meta: Object::rest(fields.json, MAPPED).with("metadata", &metadata),
         ..trace

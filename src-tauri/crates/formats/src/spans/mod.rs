@@ -24,7 +24,7 @@ use crate::SourceId;
 use crate::messages::{self, ASSISTANT, USER};
 use crate::object::{Object, Raw, first_of, items_of};
 use crate::usage::Usage;
-use failure::Failure;
+use failure::{Failure, says_error};
 use langgraph::Step;
 pub use traces::Traces;
 

@@ -4,9 +4,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use rastro_model::{Json, Timestamp};
 
-use super::Span;
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
+use super::{Span, says_error};
 use crate::draft::owned_text;
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
@@ -86,7 +86,7 @@ fn span(json: Json<'_>) -> Result<OtelSpan, String> {
         ..Span::default()
     };
     let status = fields.get("status").unwrap_or(Json::NULL);
-    let is_error = matches!(status.text("code").as_deref(), Some("2" | "STATUS_CODE_ERROR" | "ERROR" | "Error"));
+    let is_error = says_error(status.get("code"));
     let events = fields.get("events").into_iter().flat_map(Json::items);
     Ok(OtelSpan {
         span,

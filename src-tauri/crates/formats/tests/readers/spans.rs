@@ -13,7 +13,9 @@ fn spans_in_any_order_and_in_any_pieces_give_the_same_run() {
         for _ in 0..40 {
             random.shuffle(&mut lines);
             let (mut library, mut reader) = (Library::default(), reader());
-            lines.iter().for_each(|line| drop(library.add(&mut reader, 1, line.as_bytes()).unwrap()));
+            for line in &lines {
+                library.add(&mut reader, 1, line.as_bytes()).unwrap();
+            }
             assert_eq!(library.sorted(), whole.sorted(), "{name}");
         }
     }
