@@ -23,6 +23,7 @@ pub struct TimelineScope {
     pub folded: bool,
     pub toggled: Vec<CallIx>,
     /// It gives way to a filter, which shows whatever it matches.
+    #[serde(default)]
     pub hides_plain_spans: bool,
 }
 
