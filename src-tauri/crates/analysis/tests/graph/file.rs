@@ -50,6 +50,16 @@ fn an_export_is_only_suspected_and_says_what_was_not_checked() {
 }
 
 #[test]
+fn no_cycle_runs_through_a_terminal() {
+    for (from, to) in [("__end__", "__end__"), ("__end__", "a"), ("a", "__start__")] {
+        let edge = json!({"source": from, "target": to});
+        let graph = parse(&EXPORT.replace("\"edges\": [", &format!("\"edges\": [{edge},"))).unwrap();
+        assert_eq!(defects(&graph), defects(&parse(EXPORT).unwrap()));
+        assert!(graph.warnings[0].starts_with("line 3: this edge is ignored"));
+    }
+}
+
+#[test]
 fn errors_give_line_and_cause() {
     let cases = [
         ("{\"nodes\": [\n{\"id\": \"a\"}\n{\"id\": \"b\"}]}", 3, "expected `,` or `]`"),

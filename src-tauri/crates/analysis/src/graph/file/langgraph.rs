@@ -37,6 +37,10 @@ pub fn read(builder: &mut Builder, nodes: &[Object], edges: &[Object]) -> Result
         let mut end =
             |word| end_of(object, word).map(|id| by_id.get(&id).copied().unwrap_or_else(|| builder.named(id)));
         let (from, to) = (end(words::FROM)?, end(words::TO)?);
+        if builder.nodes[from as usize].id == "__end__" || builder.nodes[to as usize].id == "__start__" {
+            builder.warn(object, object.json, "this edge is ignored: no run leaves __end__ or enters __start__".into());
+            continue;
+        }
         let is_conditional = object.json.get("conditional").and_then(Json::as_bool) == Some(true);
         let when = is_conditional.then(|| When::Condition(object.json.text("data").unwrap_or_default().into()));
         builder.edges.push(Edge { from, to, when, ..Edge::default() });
