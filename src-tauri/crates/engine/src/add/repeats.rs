@@ -18,18 +18,25 @@ pub(super) struct Repeats {
 
 impl Repeats {
     /// Reading the same lines again, in whole or in part, never changes which events are kept.
-    pub fn among(run: &RunEvents) -> Self {
+    ///
+    /// The events before `first_new` have been settled, so only those that a new one resembles are looked at.
+    pub fn among(run: &RunEvents, first_new: usize) -> Self {
+        let likeness = |index: usize| (run.events[index].event_id.as_deref(), if run.events[index].event_id.is_none() { run.contents[index] } else { 0 });
+        let new = first_new..run.events.len();
+        let likenesses: HashSet<_> = new.clone().take_while(|_| first_new > 0).map(likeness).collect();
+        let suspects: Vec<usize> = (0..first_new).filter(|&index| likenesses.contains(&likeness(index))).chain(new).collect();
         let mut repeats = Self::default();
-        repeats.by_id(run);
-        repeats.by_content(run);
+        repeats.by_id(run, &suspects);
+        repeats.by_content(run, &suspects);
         repeats.dropped.sort_unstable();
         repeats
     }
 
-    fn by_id(&mut self, run: &RunEvents) {
-        let mut holders = HashMap::<&str, u32>::with_capacity(run.events.len());
+    fn by_id(&mut self, run: &RunEvents, suspects: &[usize]) {
+        let mut holders = HashMap::<&str, u32>::with_capacity(suspects.len());
         let mut clashed = HashSet::default();
-        for (index, (event, stamp)) in run.events.iter().zip(&run.stamps).enumerate() {
+        for &index in suspects {
+            let (event, stamp) = (&run.events[index], &run.stamps[index]);
             let Some(id) = event.event_id.as_deref() else { continue };
             if stamp.retraction {
                 self.dropped.extend(holders.remove(id).map(|holder| holder as usize));
@@ -56,11 +63,11 @@ impl Repeats {
     }
 
     /// An event with no id counts as many times as any one reading of a file holds it.
-    fn by_content(&mut self, run: &RunEvents) {
+    fn by_content(&mut self, run: &RunEvents, suspects: &[usize]) {
         let mut lines = HashSet::<(u64, SourceId, u32)>::default();
         let mut in_source = HashMap::<(u64, SourceId), u32>::new();
         let mut kept = HashMap::<u64, u32>::new();
-        for index in (0..run.events.len()).filter(|&index| run.events[index].event_id.is_none()) {
+        for &index in suspects.iter().filter(|&&index| run.events[index].event_id.is_none()) {
             let (content, stamp) = (run.contents[index], &run.stamps[index]);
             let count = in_source.entry((content, stamp.source)).or_default();
             *count += u32::from(lines.insert((content, stamp.source, stamp.line)));

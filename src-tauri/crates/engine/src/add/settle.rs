@@ -34,7 +34,7 @@ pub(super) struct Settler<'a> {
 impl Settler<'_> {
     /// Settles a new run from the events in memory. One with repeats is left for [`Settler::settle_stored`].
     pub fn settle_held(&self, run: &Touched, events: RunEvents) -> Result<Write<'static>> {
-        let repeats = Repeats::among(&events);
+        let repeats = Repeats::among(&events, 0);
         if repeats.dropped.is_empty() {
             self.derive(run, events, &repeats, Rewrite::default())
         } else {
@@ -46,7 +46,7 @@ impl Settler<'_> {
         let db = Mutex::new(self.store.db()?.snapshot()?);
         let blocks = db.lock().blocks_of(run.stored.key, u32::MAX)?;
         let events = RunEvents::load(&db, &blocks, &Job::default())?;
-        let repeats = Repeats::among(&events);
+        let repeats = Repeats::among(&events, events.stamps.partition_point(|stamp| stamp.place < run.stored.places));
         let rewrite = Rewrite::of(&db.into_inner(), &blocks, &events.stamps, &repeats.dropped)?;
         self.derive(run, events, &repeats, rewrite)
     }
