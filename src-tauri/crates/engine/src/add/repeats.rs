@@ -21,10 +21,16 @@ impl Repeats {
     ///
     /// The events before `first_new` have been settled, so only those that a new one resembles are looked at.
     pub fn among(run: &RunEvents, first_new: usize) -> Self {
-        let likeness = |index: usize| (run.events[index].event_id.as_deref(), if run.events[index].event_id.is_none() { run.contents[index] } else { 0 });
+        let likeness = |index: usize| {
+            (
+                run.events[index].event_id.as_deref(),
+                if run.events[index].event_id.is_none() { run.contents[index] } else { 0 },
+            )
+        };
         let new = first_new..run.events.len();
         let likenesses: HashSet<_> = new.clone().take_while(|_| first_new > 0).map(likeness).collect();
-        let suspects: Vec<usize> = (0..first_new).filter(|&index| likenesses.contains(&likeness(index))).chain(new).collect();
+        let suspects: Vec<usize> =
+            (0..first_new).filter(|&index| likenesses.contains(&likeness(index))).chain(new).collect();
         let mut repeats = Self::default();
         repeats.by_id(run, &suspects);
         repeats.by_content(run, &suspects);

@@ -77,11 +77,14 @@ impl Filter {
 
     /// The fields that it names, folded, inside `calls(…)` too.
     pub fn fields(&self) -> Vec<&str> {
-        let of_leaf = |leaf| match leaf {
-            &Leaf::Term(ref term) => term.field().map(FieldPath::as_str).into_iter().collect(),
-            Leaf::Calls { filter, .. } => filter.fields(),
-        };
-        self.leaves.iter().flat_map(of_leaf).collect()
+        let mut fields = Vec::new();
+        for leaf in &self.leaves {
+            match leaf {
+                Leaf::Term(term) => fields.extend(term.field().map(FieldPath::as_str)),
+                Leaf::Calls { filter, .. } => fields.extend(filter.fields()),
+            }
+        }
+        fields
     }
 
     /// The folded texts that a match shows, for highlighting.
