@@ -48,6 +48,8 @@ test("the keys move, fold, zoom and go back; conversations and edits read as suc
     await app.keys("j");
     await app.find("#detail h2", "get_order");
 
+    // The detail has just taken room from the bars, which follow in the next frame.
+    await app.settle();
     const narrow = await width();
     await app.keys("f");
     await waitFor("the call to fill the view", async () => (await width()) > 5 * narrow);
