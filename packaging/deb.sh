@@ -19,7 +19,7 @@ install -Ds -t "$tree/usr/bin" "$rastro" "$target/release/rastro-desktop"
 install -Dm644 -t "$share/applications" packaging/rastro.desktop
 install -Dm644 src-tauri/icons/icon.svg "$share/icons/hicolor/scalable/apps/rastro.svg"
 install -Dm644 src-tauri/icons/icon.png "$share/pixmaps/rastro.png"
-cat LICENSE node_modules/@fontsource-variable/*/LICENSE | install -Dm644 /dev/stdin "$share/doc/rastro/copyright"
+cat LICENSE ui/public/font-licenses.txt | install -Dm644 /dev/stdin "$share/doc/rastro/copyright"
 "$rastro" completions bash | install -Dm644 /dev/stdin "$share/bash-completion/completions/rastro"
 "$rastro" completions zsh | install -Dm644 /dev/stdin "$share/zsh/vendor-completions/_rastro"
 "$rastro" completions fish | install -Dm644 /dev/stdin "$share/fish/vendor_completions.d/rastro.fish"

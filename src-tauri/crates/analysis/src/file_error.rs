@@ -1,4 +1,4 @@
-//! Why a file of prices or rules cannot be used.
+//! Why a file of prices, rules or a graph cannot be used.
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}")]

@@ -64,6 +64,15 @@ fn an_agent_that_did_not_do_its_job_never_passes() {
 }
 
 #[test]
+fn the_time_limit_stops_what_the_command_started() {
+    let launcher = "(sleep 30; echo still running) & wait";
+    // The output ends only when every process that holds it has.
+    let (status, _, said) =
+        Saved::new().rastro(&["case", "run", "my case", "--timeout", "500ms", "--", "sh", "-c", launcher]);
+    assert!(status == 2 && said.contains("time limit") && !said.contains("still running"), "{said}");
+}
+
+#[test]
 fn edited_rules_are_neither_overwritten_nor_misread() {
     let saved = Saved::new();
     fs::write(saved.0.path().join("my case/rules.toml"), "[[rule]]\nname = 'r'\nat_mots = 1\n").unwrap();

@@ -10,7 +10,7 @@ mod shape;
 
 pub use audit::audit;
 pub use drawing::{Together, draw_graph, draw_run, edge_detail, mermaid, node_of_call, node_visits, replay};
-pub use file::{GraphError, parse};
+pub use file::parse;
 pub use findings::{findings, mark_alerts};
 pub use overlay::{covers, overlay};
 

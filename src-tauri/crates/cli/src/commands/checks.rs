@@ -12,7 +12,7 @@ use rastro_model::filter::Filter;
 use rastro_model::time::{parse_duration_ms, readable_duration};
 use rastro_model::{Explanation, RuleResult};
 
-use super::Outcome;
+use super::{Outcome, Rows};
 use crate::logs::{Logs, Reading, Where};
 use crate::output::{Format, Printer, counted, reader_has_left, say, warn};
 
@@ -25,14 +25,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  rastro explain run.jsonl\n  rastro explain logs/ --where status:failed --json"
     )]
-    Explain {
-        #[command(flatten)]
-        filter: Where,
-        #[command(flatten)]
-        format: Format,
-        #[command(flatten)]
-        logs: Logs,
-    },
+    Explain(Rows),
     /// Hold runs to your own rules; exits 1 if one fails
     #[command(after_help = "Example:\n  rastro check logs/ --rules rules.toml --junit report.xml")]
     Check {
@@ -101,7 +94,7 @@ fn time_limit(text: &str) -> Result<Duration> {
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
-            Self::Explain { filter, format, logs } => explain(&filter.filter()?, &logs.open()?, format),
+            Self::Explain(Rows { filter, format, logs }) => explain(&filter.filter()?, &logs.open()?, format),
             Self::Check { rules, filter, results, logs } => {
                 check(&Rules::load(&rules)?, &filter.filter()?, &logs.open()?, &results)
             }

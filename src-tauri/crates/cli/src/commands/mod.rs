@@ -8,10 +8,24 @@ pub mod listing;
 pub mod review;
 pub mod window;
 
+use crate::logs::{Logs, Where};
+use crate::output::Format;
+
 /// How a command that did its job ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Done,
     /// A check found something: exit status 1.
     Found,
+}
+
+/// The arguments of a command that prints rows about some logs.
+#[derive(clap::Args)]
+pub struct Rows {
+    #[command(flatten)]
+    filter: Where,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    logs: Logs,
 }

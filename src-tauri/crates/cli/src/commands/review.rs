@@ -9,9 +9,8 @@ use rastro_model::review::{DiffRow, ValueChange};
 use rastro_model::time::readable_duration;
 use serde::Serialize;
 
-use super::Outcome;
-use crate::logs::{Logs, Where};
-use crate::output::{Format, say, warn};
+use super::{Outcome, Rows};
+use crate::output::{say, warn};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -63,16 +62,6 @@ pub enum Command {
         #[command(flatten)]
         rows: Rows,
     },
-}
-
-#[derive(clap::Args)]
-pub struct Rows {
-    #[command(flatten)]
-    filter: Where,
-    #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    logs: Logs,
 }
 
 impl Command {

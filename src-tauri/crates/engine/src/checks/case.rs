@@ -106,7 +106,13 @@ impl Case {
         let mut agent =
             command.spawn().map_err(|cause| Error::invalid(format!("{} did not start: {cause}", name.display())))?;
         let Some(status) = agent.wait_timeout(limit)? else {
-            agent.kill().and_then(|()| agent.wait())?;
+            // Behind a launcher such as `npm start`, the agent would otherwise go on spending.
+            // All are halted first, so that a script does not go on to its next step when its child dies.
+            for signal in ["SIGSTOP", "SIGKILL"] {
+                let config = kill_tree::Config { signal: signal.into(), include_target: true };
+                kill_tree::blocking::kill_tree_with_config(agent.id(), &config).map_err(std::io::Error::other)?;
+            }
+            agent.wait()?;
             let limit = readable_duration(limit.as_millis() as i64);
             return Err(Error::invalid(format!("{} was stopped at its time limit of {limit}", name.display())));
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use rastro_analysis::graph::{self, GraphError};
+use rastro_analysis::{FileError, graph};
 use rastro_model::graph::Graph;
 use rastro_model::{Event, EventType, Json};
 use rastro_store::{Stamp, StoredRun};
@@ -31,7 +31,7 @@ pub(crate) struct KeptGraph {
 pub(crate) struct GraphCache(Mutex<HashMap<i64, Arc<KeptGraph>>>);
 
 impl GraphCache {
-    fn parse(&self, text: &str) -> Result<Arc<KeptGraph>, GraphError> {
+    fn parse(&self, text: &str) -> Result<Arc<KeptGraph>, FileError> {
         let hash = xxh3_64(text.as_bytes()) as i64;
         if let Some(kept) = self.0.lock().get(&hash) {
             return Ok(kept.clone());

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use rastro_model::graph::{Edge, Node, NodeIx, NodeKind, When};
 use rastro_model::{Json, Text};
 
-use super::{Builder, GraphError, Object, end_of, words};
+use super::{Builder, Object, end_of, words};
+use crate::FileError;
 use crate::graph::is_terminal;
 
 pub fn recognises(nodes: &[Object]) -> bool {
@@ -16,7 +17,7 @@ pub fn recognises(nodes: &[Object]) -> bool {
 }
 
 /// Returns the start.
-pub fn read(builder: &mut Builder, nodes: &[Object], edges: &[Object]) -> Result<NodeIx, GraphError> {
+pub fn read(builder: &mut Builder, nodes: &[Object], edges: &[Object]) -> Result<NodeIx, FileError> {
     let mut by_id = HashMap::default();
     for object in nodes {
         let id = Text::from(object.text(words::ID)?.unwrap_or_default());

@@ -10,6 +10,7 @@ use rastro_model::json::JsonError;
 use rastro_model::{Json, Text};
 
 use super::{contract, nearest, shape};
+use crate::FileError;
 use object::Object;
 pub use words::plain;
 
@@ -17,15 +18,8 @@ const MAX_NODES: usize = 50_000;
 const MAX_EDGES: usize = 200_000;
 const MAX_WARNINGS: usize = 20;
 
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub struct GraphError {
-    pub line: Option<usize>,
-    pub cause: String,
-}
-
 /// Reads a graph file, in English or Portuguese, or LangGraph's export.
-pub fn parse(text: &str) -> Result<Graph, GraphError> {
+pub fn parse(text: &str) -> Result<Graph, FileError> {
     let file = Object::new(text, Json::parse(text).map_err(|error| not_json(text, error))?);
     let (nodes, edges) = (file.list(words::NODES, MAX_NODES)?, file.list(words::EDGES, MAX_EDGES)?);
     if nodes.is_empty() {
@@ -47,8 +41,8 @@ pub fn parse(text: &str) -> Result<Graph, GraphError> {
 }
 
 /// Names the slips that people make in JSON, for which the parser's own words say little.
-fn not_json(text: &str, error: JsonError) -> GraphError {
-    let JsonError::Syntax(error) = error else { return GraphError { line: None, cause: error.to_string() } };
+fn not_json(text: &str, error: JsonError) -> FileError {
+    let JsonError::Syntax(error) = error else { return FileError { line: None, cause: error.to_string() } };
     let lines_before: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let (before, rest) = text.split_at(text.floor_char_boundary(lines_before + error.column().saturating_sub(1)));
     let starts = |signs: &[&str]| signs.iter().any(|sign| rest.starts_with(sign));
@@ -64,7 +58,7 @@ fn not_json(text: &str, error: JsonError) -> GraphError {
         () => message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause),
     };
     let column = before[lines_before.min(before.len())..].chars().count() + 1;
-    GraphError { line: Some(error.line()), cause: format!("not a graph in JSON: {cause} (column {column})") }
+    FileError { line: Some(error.line()), cause: format!("not a graph in JSON: {cause} (column {column})") }
 }
 
 #[derive(Default)]
@@ -77,7 +71,7 @@ struct Builder {
 
 impl Builder {
     /// Returns the start.
-    fn read(&mut self, file: &Object, nodes: &[Object], edges: &[Object]) -> Result<NodeIx, GraphError> {
+    fn read(&mut self, file: &Object, nodes: &[Object], edges: &[Object]) -> Result<NodeIx, FileError> {
         self.warn_of_slips(file, words::OF_GRAPH);
         for object in nodes {
             let node = self.node(object)?;
@@ -91,7 +85,7 @@ impl Builder {
         Ok(start)
     }
 
-    fn start(&self, file: &Object) -> Result<NodeIx, GraphError> {
+    fn start(&self, file: &Object) -> Result<NodeIx, FileError> {
         let (Some(value), Some(id)) = (file.get(words::START), file.text(words::START)?) else { return Ok(0) };
         self.index.get(id.as_str()).copied().ok_or_else(|| {
             let meant = nearest(&id, self.nodes.iter().map(|node| node.id.as_str()));
@@ -100,7 +94,7 @@ impl Builder {
         })
     }
 
-    fn node(&mut self, object: &Object) -> Result<Node, GraphError> {
+    fn node(&mut self, object: &Object) -> Result<Node, FileError> {
         self.warn_of_slips(object, words::OF_NODE);
         let id = match object.text(words::ID)? {
             Some(id) => Some(id),
@@ -119,7 +113,7 @@ impl Builder {
         })
     }
 
-    fn kind(&mut self, object: &Object) -> Result<Option<NodeKind>, GraphError> {
+    fn kind(&mut self, object: &Object) -> Result<Option<NodeKind>, FileError> {
         let Some(word) = object.text(words::KIND)?.map(|word| plain(&word)) else { return Ok(None) };
         let kind = words::KINDS.iter().find(|(_, spellings)| spellings.contains(&word.as_str()));
         let known = words::KINDS.iter().flat_map(|(_, spellings)| spellings.iter().copied());
@@ -131,7 +125,7 @@ impl Builder {
         Ok(kind.map(|(kind, _)| *kind))
     }
 
-    fn declare(&mut self, object: &Object, node: Node) -> Result<NodeIx, GraphError> {
+    fn declare(&mut self, object: &Object, node: Node) -> Result<NodeIx, FileError> {
         let index = self.nodes.len() as NodeIx;
         if node.id.is_empty() {
             return Err(object.error(object.json, "a node has no \"id\"".into()));
@@ -143,7 +137,7 @@ impl Builder {
         Ok(index)
     }
 
-    fn edge(&mut self, object: &Object) -> Result<Edge, GraphError> {
+    fn edge(&mut self, object: &Object) -> Result<Edge, FileError> {
         self.warn_of_slips(object, words::OF_EDGE);
         let schema = object.get(words::SCHEMA).and_then(|source| {
             let unused = |cause| self.warn(object, source, format!("this schema is not checked: {cause}"));
@@ -179,7 +173,7 @@ impl Builder {
     }
 }
 
-fn end_of(edge: &Object, end: words::Word) -> Result<Text, GraphError> {
+fn end_of(edge: &Object, end: words::Word) -> Result<Text, FileError> {
     let id = edge.text(end)?.filter(|id| !id.is_empty());
     id.map(Text::from)
         .ok_or_else(|| edge.error(edge.json, format!("an edge has no \"{}\" (or \"{}\")", end[0], end[1])))

@@ -2,8 +2,8 @@
 
 use rastro_model::Json;
 
-use super::GraphError;
 use super::words::{Word, plain};
+use crate::FileError;
 use crate::graph::nearest;
 
 pub struct Object<'a> {
@@ -23,11 +23,11 @@ impl<'a> Object<'a> {
         1 + self.file[..offset].matches('\n').count()
     }
 
-    pub fn error(&self, at: Json<'_>, cause: String) -> GraphError {
-        GraphError { line: Some(self.line_of(at)), cause }
+    pub fn error(&self, at: Json<'_>, cause: String) -> FileError {
+        FileError { line: Some(self.line_of(at)), cause }
     }
 
-    fn expected(&self, word: Word, value: Json<'_>, what: &str) -> GraphError {
+    fn expected(&self, word: Word, value: Json<'_>, what: &str) -> FileError {
         let found = match value.raw() {
             _ if value.is_object() => "an object".to_owned(),
             _ if value.is_array() => "a list".to_owned(),
@@ -41,38 +41,38 @@ impl<'a> Object<'a> {
         stated.find(|(key, _)| word.contains(&key.as_str())).map(|(_, value)| *value)
     }
 
-    pub fn text(&self, word: Word) -> Result<Option<String>, GraphError> {
+    pub fn text(&self, word: Word) -> Result<Option<String>, FileError> {
         self.get(word).map(|value| self.as_text(word, value)).transpose()
     }
 
-    fn as_text(&self, word: Word, value: Json<'_>) -> Result<String, GraphError> {
+    fn as_text(&self, word: Word, value: Json<'_>) -> Result<String, FileError> {
         value.as_text().map(String::from).ok_or_else(|| self.expected(word, value, "text"))
     }
 
     /// A list of texts, or one on its own.
-    pub fn texts(&self, word: Word) -> Result<Vec<String>, GraphError> {
+    pub fn texts(&self, word: Word) -> Result<Vec<String>, FileError> {
         match self.get(word) {
             Some(list) if list.is_array() => list.items().map(|item| self.as_text(word, item)).collect(),
             other => other.into_iter().map(|value| self.as_text(word, value)).collect(),
         }
     }
 
-    pub fn amount(&self, word: Word) -> Result<Option<f64>, GraphError> {
+    pub fn amount(&self, word: Word) -> Result<Option<f64>, FileError> {
         self.number(word, "a number from 0 up, such as 0.05", |number| number >= 0.0)
     }
 
-    pub fn count(&self, word: Word) -> Result<Option<u32>, GraphError> {
+    pub fn count(&self, word: Word) -> Result<Option<u32>, FileError> {
         let count = self.number(word, "a whole number from 1 up", |number| number >= 1.0 && number.fract() == 0.0)?;
         Ok(count.map(|count| count as u32))
     }
 
-    fn number(&self, word: Word, what: &str, fits: fn(f64) -> bool) -> Result<Option<f64>, GraphError> {
+    fn number(&self, word: Word, what: &str, fits: fn(f64) -> bool) -> Result<Option<f64>, FileError> {
         let read = |value: Json<'_>| value.as_f64().filter(|&number| fits(number));
         self.get(word).map(|value| read(value).ok_or_else(|| self.expected(word, value, what))).transpose()
     }
 
     /// The items of a list, which is refused past `limit`.
-    pub fn list(&self, word: Word, limit: usize) -> Result<Vec<Object<'a>>, GraphError> {
+    pub fn list(&self, word: Word, limit: usize) -> Result<Vec<Object<'a>>, FileError> {
         match self.get(word) {
             None => Ok(Vec::new()),
             Some(value) if !value.is_array() => Err(self.expected(word, value, "a list")),
