@@ -13,12 +13,13 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use rastro_engine::ReadOptions;
+use rastro_engine::allocator::{Allocator, return_memory_at_once};
 use tauri::{Manager, RunEvent};
 
 use crate::desk::Desk;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 /// A desktop trace viewer for AI agents
 #[derive(Parser)]
@@ -45,6 +46,7 @@ struct Arguments {
 }
 
 fn main() -> anyhow::Result<()> {
+    return_memory_at_once();
     let Arguments { mut paths, demo, prices, mut graph, artifacts, mask_personal } = Arguments::parse();
     if paths.is_empty() {
         paths.extend(graph.take());

@@ -7,11 +7,12 @@ mod output;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use rastro_engine::allocator::{Allocator, return_memory_at_once};
 
 use crate::commands::{Outcome, checks, library, listing, review, window};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,6 +77,7 @@ impl Command {
 }
 
 fn main() -> ExitCode {
+    return_memory_at_once();
     match Cli::parse().command.run() {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),

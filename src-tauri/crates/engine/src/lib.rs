@@ -1,6 +1,7 @@
 //! Rastro's use cases: the one API behind the window and the command line.
 
 mod add;
+pub mod allocator;
 mod archive;
 pub mod artifacts;
 pub mod checks;

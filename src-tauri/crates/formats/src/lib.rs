@@ -24,7 +24,7 @@ pub use reader::Reader;
 pub use spans::request::{spans_in_json, spans_in_protobuf};
 
 /// The engine's number for one file, or for the spans received over HTTP.
-pub type SourceId = i64;
+pub type SourceId = u32;
 
 /// One event, ready to store.
 pub struct Record<'a> {

@@ -79,7 +79,8 @@ impl EventType {
 /// What analysis needs to know of a logged `output`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutputFacts {
-    pub fingerprint: u64,
+    /// As bytes, since a `u64` would pad every event.
+    pub fingerprint: [u8; 8],
     pub exit_code: Option<i32>,
     /// `null`, `""`, `[]`, or an object with only such values.
     pub is_empty: bool,
@@ -89,8 +90,8 @@ pub struct OutputFacts {
 
 impl OutputFacts {
     fn of(output: Json<'_>) -> Self {
-        let mut facts =
-            Self { fingerprint: output.fingerprint(), exit_code: None, is_empty: is_empty(output), flags_error: false };
+        let fingerprint = output.fingerprint().to_le_bytes();
+        let mut facts = Self { fingerprint, exit_code: None, is_empty: is_empty(output), flags_error: false };
         for (key, value) in output.entries() {
             match &*key {
                 "isError" | "is_error" => facts.flags_error |= value.as_bool() == Some(true),
@@ -165,7 +166,7 @@ impl Event {
         };
         let mut rest = String::new();
         for (key, value) in entries {
-            let text = || value.as_text().filter(|text| !text.is_empty()).map(Text::new);
+            let text = || value.as_text().filter(|text| !text.is_empty()).map(Text::from);
             match &**key {
                 "at" | "run_id" | "reasoning" | "meta" => {}
                 "type" if event_type != EventType::Other => {}

@@ -205,8 +205,9 @@ fn value_len(bytes: &[u8]) -> usize {
     }
 }
 
+/// Up to and with the closing quote, from the opening one or from a plain letter of the string.
 #[inline]
-fn string_len(bytes: &[u8]) -> usize {
+pub(crate) fn string_len(bytes: &[u8]) -> usize {
     let mut at = 1;
     while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
         if bytes[at + found] == b'"' {

@@ -26,5 +26,5 @@ pub use run::*;
 pub use story::*;
 pub use time::Timestamp;
 
-/// Short text, such as an id or a name: up to 24 bytes cost no allocation.
-pub type Text = compact_str::CompactString;
+/// Short text, such as an id or a name: up to 16 bytes cost no allocation, and clones share a longer one.
+pub type Text = lean_string::LeanString;

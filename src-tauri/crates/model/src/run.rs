@@ -126,15 +126,16 @@ pub struct Groups {
 impl Groups {
     /// Puts the position of each item of `owners` into the group that it names.
     pub fn new(groups: usize, owners: impl Iterator<Item = Option<u32>> + Clone) -> Self {
-        let mut starts = vec![0; groups + 1];
-        owners.clone().flatten().for_each(|owner| starts[owner as usize + 1] += 1);
-        (1..=groups).for_each(|group| starts[group] += starts[group - 1]);
-        let mut members = vec![0; starts[groups] as usize];
-        let mut next = starts.clone();
+        // Each group's start is kept one place too far, and filling the group turns it into the next one's.
+        let mut starts = vec![0; groups + 2];
+        owners.clone().flatten().for_each(|owner| starts[owner as usize + 2] += 1);
+        (2..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+        let mut members = vec![0; starts.pop().unwrap_or_default() as usize];
         for (member, owner) in (0..).zip(owners) {
             if let Some(owner) = owner {
-                members[next[owner as usize] as usize] = member;
-                next[owner as usize] += 1;
+                let next = &mut starts[owner as usize + 1];
+                members[*next as usize] = member;
+                *next += 1;
             }
         }
         Self { starts, members }

@@ -95,6 +95,24 @@ fn a_quoted_value_finds_itself_and_passes_the_quick_scan() {
         .unwrap();
 }
 
+#[test]
+fn a_text_is_found_in_values_and_never_in_keys_escapes_or_punctuation() {
+    let word = "([abnu0: ,{\n\u{1}\"\\\\]|000|null){0,4}";
+    runner(2)
+        .run(&(word, prop::collection::vec((word, word), 1..3), any::<bool>()), |(text, entries, is_pretty)| {
+            let entries: std::collections::BTreeMap<_, _> = entries.into_iter().collect();
+            let event = serde_json::json!({ "": [entries, null] });
+            let event = if is_pretty { format!("{event:#}").replace("\":", "\" :") } else { event.to_string() };
+            let parsed: serde_json::Value = serde_json::from_str(&event).unwrap();
+            let mut values = parsed[""][0].as_object().unwrap().values();
+            let expected = values.any(|value| value.as_str().unwrap().contains(&text));
+            let filter = Filter::parse(&Filter::quote(&text)).unwrap();
+            prop_assert_eq!(filter.matches(Json::trusted(&event)), expected, "{} in {}", text, event);
+            Ok(())
+        })
+        .unwrap();
+}
+
 /// `RASTRO_FUZZ_SECONDS` keeps it going.
 #[test]
 fn fuzzed_text_parses_or_points_inside_itself() {

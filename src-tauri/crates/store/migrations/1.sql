@@ -43,7 +43,7 @@ CREATE TABLE runs (
     row TEXT
 ) STRICT;
 
--- Masked events of one run: `body` is JSON Lines under zstd, and `stamps` has the time and origin of each line.
+-- Masked events of one run: `body` is JSON Lines under LZ4, and `stamps` has the time and origin of each line.
 CREATE TABLE blocks (
     id INTEGER PRIMARY KEY,
     run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,

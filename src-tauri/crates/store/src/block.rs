@@ -1,19 +1,13 @@
 //! A block: some events of one run, in the order in which they were read.
 
-use std::cell::RefCell;
-
 use rastro_model::Timestamp;
 use serde::{Deserialize, Serialize};
-use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::{CParameter, get_frame_content_size};
 
+use crate::compression::{compress, decompress};
 use crate::{Result, SourceId, damaged, grams};
 
 /// Smaller blocks let a search pass over more; larger ones compress better.
 const FULL_BYTES: usize = 60 * 1024;
-
-/// No block or shelf is larger, so a size beyond this is damage.
-const LARGEST_BYTES: u64 = 1 << 30;
 
 /// What the library knows of an event besides its JSON. The order of fields is part of the library's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,7 +73,7 @@ impl Block {
     /// Compresses and indexes a block that is not empty.
     pub fn seal(&self) -> Result<SealedBlock> {
         let stamps = postcard::to_stdvec(&self.stamps).map_err(damaged)?;
-        let packed = PackedBlock { stamps, body: compress(self.text.as_bytes())? };
+        let packed = PackedBlock { stamps, body: compress(self.text.as_bytes()) };
         Ok(SealedBlock { first_place: self.stamps[0].place, packed, grams: grams::of(&self.text) })
     }
 }
@@ -95,23 +89,4 @@ impl PackedBlock {
 
 pub(crate) fn unpack_stamps(bytes: &[u8]) -> Result<Vec<Stamp>> {
     postcard::from_bytes(bytes).map_err(damaged)
-}
-
-thread_local! {
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
-}
-
-pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
-    COMPRESSOR.with_borrow_mut(|compressor| {
-        compressor.set_compression_level(1)?;
-        compressor.set_parameter(CParameter::ChecksumFlag(true))?;
-        Ok(compressor.compress(bytes)?)
-    })
-}
-
-pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
-    let size = get_frame_content_size(bytes).ok().flatten().filter(|&size| size <= LARGEST_BYTES);
-    let size = size.ok_or_else(|| damaged("a block has no readable size"))?;
-    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(bytes, size as usize)).map_err(damaged)
 }

@@ -5,6 +5,7 @@
 
 mod block;
 mod blocks;
+mod compression;
 mod connection;
 mod grams;
 mod notes;

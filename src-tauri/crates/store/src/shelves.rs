@@ -6,11 +6,8 @@ use rastro_model::{CallKind, CallRow, CallStatus, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::block::{compress, decompress};
+use crate::compression::{compress, decompress};
 use crate::{Db, Result, RunKey, damaged};
-
-/// Fewer bytes than this are stored as they are, since starting the decompressor would cost more than it saves.
-const WORTH_COMPRESSING: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shelf {
@@ -43,12 +40,7 @@ impl Shelf {
 
     /// A long list may be packed in several parts.
     pub fn pack<T: Serialize>(self, items: &[T]) -> Result<PackedShelf> {
-        let plain = postcard::to_stdvec(items).map_err(damaged)?;
-        let is_compressed = plain.len() >= WORTH_COMPRESSING;
-        let mut body = if is_compressed { compress(&plain)? } else { plain };
-        body.push(is_compressed.into());
-        body.shrink_to_fit();
-        Ok(PackedShelf { shelf: self, body })
+        Ok(PackedShelf { shelf: self, body: compress(&postcard::to_stdvec(items).map_err(damaged)?) })
     }
 }
 
@@ -100,11 +92,7 @@ pub struct PackedShelf {
 
 impl PackedShelf {
     pub fn unpack<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        match self.body.split_last() {
-            Some((1, compressed)) => postcard::from_bytes(&decompress(compressed)?).map_err(damaged),
-            Some((_, plain)) => postcard::from_bytes(plain).map_err(damaged),
-            None => Err(damaged("a shelf is empty")),
-        }
+        postcard::from_bytes(&decompress(&self.body)?).map_err(damaged)
     }
 }
 
@@ -118,10 +106,18 @@ impl Db<'_> {
         )
     }
 
+    /// Leaves alone the parts that are as they were, which is most of a long run that has grown.
     pub(crate) fn replace_shelves(&self, run: RunKey, shelves: &[PackedShelf]) -> Result<()> {
-        self.change("DELETE FROM shelves WHERE run = ?", [run])?;
-        shelves.iter().try_for_each(|packed| {
-            self.change("INSERT INTO shelves VALUES (?, ?, ?)", (packed.shelf.name(), run, &packed.body))
-        })
+        let mut missing: Vec<_> = shelves.iter().map(|packed| (packed.shelf.name(), &packed.body)).collect();
+        let stale: Vec<Option<i64>> =
+            self.all("SELECT rowid, shelf, body FROM shelves WHERE run = ?", [run], |row| {
+                let (shelf, body) = (row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_blob()?);
+                let kept = missing.extract_if(.., |(name, bytes)| name == shelf && *bytes == body).next();
+                kept.is_none().then(|| row.get(0)).transpose()
+            })?;
+        stale.iter().flatten().try_for_each(|rowid| self.change("DELETE FROM shelves WHERE rowid = ?", [rowid]))?;
+        missing
+            .iter()
+            .try_for_each(|(name, body)| self.change("INSERT INTO shelves VALUES (?, ?, ?)", (name, run, body)))
     }
 }

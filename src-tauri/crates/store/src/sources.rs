@@ -6,7 +6,7 @@ use rusqlite::Row;
 
 use crate::{Db, Result, RunKey};
 
-pub type SourceId = i64;
+pub type SourceId = u32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Source {

@@ -29,7 +29,7 @@ pub fn call_row(run: &Run, index: CallIx) -> CallRow {
     let call = run.call(index);
     let is_timed = !run.event(call.begins()).untimed;
     CallRow {
-        run_id: Text::new(&run.row.run_id),
+        run_id: Text::from(&run.row.run_id),
         call_id: call.call_id.clone(),
         parent_id: call.parent.map(|parent| run.call(parent).call_id.clone()),
         kind: call.kind,
@@ -38,7 +38,7 @@ pub fn call_row(run: &Run, index: CallIx) -> CallRow {
         status: call.status,
         started_at: is_timed.then_some(call.started_at),
         duration_ms: is_timed.then(|| call.duration_ms()),
-        error_class: run.ending_text(index, "error_class").map(Text::new),
+        error_class: run.ending_text(index, "error_class").map(Text::from),
         effect: call.effect,
         cost_usd: call.own_cost_usd,
         total_cost_usd: call.spend.cost_usd,

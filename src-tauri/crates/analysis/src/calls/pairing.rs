@@ -13,10 +13,12 @@ use crate::approvals;
 
 /// The calls in order of their start, the call of each start and ending, and an index of the ids.
 pub(super) fn pair(events: &[Event]) -> (Vec<Call>, Vec<Option<CallIx>>, Ids<'_>) {
-    let expected = events.len() / 2;
+    let is_start = |event: &&Event| matches!(event.event_type, EventType::Call(_, Phase::Start));
+    let expected = events.iter().filter(is_start).count();
     let mut pairing = Pairing { events, call_of: vec![None; events.len()], ..Pairing::default() };
-    pairing.calls.reserve(expected);
+    pairing.calls.reserve(expected.max(events.len() / 2));
     pairing.numbers.reserve(expected);
+    pairing.latest.reserve(expected * KINDS);
     for (index, event) in (0..).zip(events) {
         if let EventType::Call(kind, phase) = event.event_type {
             let call = match &event.call_id {
@@ -196,8 +198,8 @@ fn implied_start(ending: &Event) -> Option<Timestamp> {
 
 fn name(event: &Event, kind: CallKind) -> Option<Text> {
     match kind {
-        CallKind::Approval => approvals::scope_field(event, "action").map(Text::new),
-        CallKind::Auth => event.text("provider").map(Text::new),
+        CallKind::Approval => approvals::scope_field(event, "action").map(Text::from),
+        CallKind::Auth => event.text("provider").map(Text::from),
         _ => event.name.clone(),
     }
 }

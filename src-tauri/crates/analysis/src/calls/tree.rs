@@ -46,7 +46,7 @@ impl<'a> Ids<'a> {
             *owner = Some(call);
             let call = &mut calls[call as usize];
             if call.name.is_none() {
-                call.name = call.kind.name_key().and_then(|key| event.text(key)).map(Text::new);
+                call.name = call.kind.name_key().and_then(|key| event.text(key)).map(Text::from);
             }
         }
     }

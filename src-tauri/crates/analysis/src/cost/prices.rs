@@ -113,7 +113,7 @@ fn remembered_rates(model: &str, at: Timestamp) -> Option<Rates> {
     if remembered.len() >= MAX_REMEMBERED {
         remembered.clear();
     }
-    let key = (Text::new(model), at.millis().div_euclid(PERIOD_MS));
+    let key = (Text::from(model), at.millis().div_euclid(PERIOD_MS));
     *remembered.entry(key).or_insert_with(|| Rates::from_table(model, at))
 }
 

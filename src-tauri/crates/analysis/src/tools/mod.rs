@@ -81,9 +81,9 @@ pub(crate) fn sort(run: &Run, settings: &FindingSettings) -> Vec<ToolCall> {
         let named = *by_name.entry(name).or_insert_with(|| overridden(names::traits(name), name, settings));
         let (tool, traits) = match args.and_then(|(_, args)| by_command(args, name, named)) {
             Some((program, traits)) => {
-                (Text::new(&program), overridden(overridden(traits, name, settings), &program, settings))
+                (Text::from(&program), overridden(overridden(traits, name, settings), &program, settings))
             }
-            None => (Text::new(call.label()), named),
+            None => (Text::from(call.label()), named),
         };
         let identity = match args {
             Some((_, args)) => FixedState::default().hash_one((name, args.fingerprint())),

@@ -1,8 +1,7 @@
-use rusqlite::types::ValueRef;
-
 use super::*;
 
-const ZSTD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+const EVERY_BLOB: &str = "SELECT body FROM blocks UNION ALL SELECT stamps FROM blocks
+    UNION ALL SELECT bits FROM grams UNION ALL SELECT body FROM shelves";
 
 /// Every name and file in the library's folder, and every compressed value of its database, unpacked.
 fn everything(place: &Place) -> Vec<u8> {
@@ -11,27 +10,15 @@ fn everything(place: &Place) -> Vec<u8> {
         all.extend(entry.file_name().as_encoded_bytes());
         all.extend(std::fs::read(entry.path()).unwrap_or_default());
     }
-    for blob in blobs(place).iter().filter(|blob| blob.starts_with(&ZSTD)) {
-        std::io::copy(&mut zstd::Decoder::new(&blob[..]).unwrap().single_frame(), &mut all).unwrap();
+    for body in blobs(place, "SELECT body FROM blocks UNION ALL SELECT body FROM shelves") {
+        let (block, _checksum) = body.split_last_chunk::<8>().unwrap();
+        all.extend(lz4_flex::block::decompress_size_prepended(block).unwrap());
     }
     all
 }
 
-fn blobs(place: &Place) -> Vec<Vec<u8>> {
-    let database = place.database();
-    let mut tables = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").unwrap();
-    let mut blobs = Vec::new();
-    for table in tables.query_map((), |row| row.get::<_, String>(0)).unwrap() {
-        let mut select = database.prepare(&format!("SELECT * FROM {}", table.unwrap())).unwrap();
-        let (columns, mut rows) = (select.column_count(), select.query(()).unwrap());
-        while let Some(row) = rows.next().unwrap() {
-            blobs.extend((0..columns).filter_map(|column| match row.get_ref_unwrap(column) {
-                ValueRef::Blob(bytes) => Some(bytes.to_vec()),
-                _ => None,
-            }));
-        }
-    }
-    blobs
+fn blobs(place: &Place, select: &str) -> Vec<Vec<u8>> {
+    place.database().prepare(select).unwrap().query_map((), |row| row.get(0)).unwrap().map(Result::unwrap).collect()
 }
 
 fn holds(bytes: &[u8], part: impl AsRef<[u8]>) -> bool {
@@ -102,7 +89,7 @@ fn a_forgotten_run_leaves_nothing_on_disk() {
     place.ok(&["add", "logs"]);
     place.ok(&["note", "FORGETME-run", "FORGETME note"]);
     std::fs::copy(place.path("library/library.sqlite"), place.path("library/library.backup")).unwrap();
-    let (before, kept_events) = (blobs(&place), place.ok(&["events", "--where", "run_id:kept", "--json"]));
+    let (before, kept_events) = (blobs(&place, EVERY_BLOB), place.ok(&["events", "--where", "run_id:kept", "--json"]));
     let hash = &own["artifact_ref"].as_str().unwrap()["sha256:".len()..];
     assert!(holds(&everything(&place), "FORGETME caption") && holds(&everything(&place), hash));
 
@@ -110,7 +97,7 @@ fn a_forgotten_run_leaves_nothing_on_disk() {
     let window = place.database();
     window.query_row("SELECT count(*) FROM runs", (), |_| Ok(())).unwrap();
     place.ok(&["forget", "--where", "run_id:FORGETME-run", "--yes"]);
-    let (all, after) = (everything(&place), blobs(&place));
+    let (all, after) = (everything(&place), blobs(&place, EVERY_BLOB));
     assert!(!holds(&all, "FORGETME") && !holds(&all, hash));
     let deleted: Vec<_> = before.iter().filter(|blob| blob.len() > 4000 && !after.contains(blob)).collect();
     assert!(deleted.len() >= 4 && deleted.iter().all(|blob| !holds(&all, &blob[1000..1064])));

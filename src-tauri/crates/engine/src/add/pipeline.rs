@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, bounded};
 use rastro_store::{Db, Store};
 
 use crate::{Error, ErrorCode, Result};
 
-/// How far reading may run ahead of writing. It bounds the memory of an add.
-const WRITES_AHEAD: usize = 256;
+/// How far reading may run ahead of the workers, and both ahead of writing. These bound the memory of an add.
+/// The second is long enough to keep every core busy while the writer waits for the disk.
+const TASKS_AHEAD: usize = 32;
+const WRITES_AHEAD: usize = 1536;
 
 /// Readers see a long add advance this often.
 const BATCH: Duration = Duration::from_millis(200);
@@ -30,7 +32,7 @@ pub(super) struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     /// A write that failed goes before any error of `feed`, which it may have caused.
     pub fn run<T>(store: &Store, feed: impl FnOnce(Pipeline<'a>) -> Result<T>) -> Result<T> {
-        let (tasks, waiting) = unbounded::<Task<'a>>();
+        let (tasks, waiting) = bounded::<Task<'a>>(TASKS_AHEAD);
         let (steps, ordered) = bounded(WRITES_AHEAD);
         std::thread::scope(|threads| {
             for _ in 0..rayon::current_num_threads() {

@@ -78,7 +78,8 @@ impl<'a> Deriver<'a> {
     }
 
     pub fn analyse(&self, stored: &StoredRun, events: RunEvents, graph: Option<Arc<KeptGraph>>) -> Result<Analysed> {
-        let RunEvents { events, stamps, .. } = events;
+        let RunEvents { events, stamps, contents } = events;
+        drop(contents);
         let options = RunOptions::of(stored).with(self.given);
         let sources: BTreeSet<SourceId> =
             stamps.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();

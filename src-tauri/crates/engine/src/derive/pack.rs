@@ -16,9 +16,9 @@ const CALLS_IN_A_PART: usize = 4096;
 
 impl Analysed {
     /// `places` is the place of the run's next event.
-    pub fn pack(&self, places: u32) -> Result<Derived> {
+    pub fn pack(mut self, places: u32) -> Result<Derived> {
         let run = &self.run;
-        let mut shelves = self.call_shelves()?;
+        let mut shelves = Vec::new();
         let mut shelve = |shelf, rows: Vec<StoredRow>| -> Result<()> {
             shelves.extend(pack_any(shelf, &rows)?);
             Ok(())
@@ -38,12 +38,18 @@ impl Analysed {
             (_, Some(_)) => Unfound::KnownByPath,
             (_, None) => Unfound::KnownByHash,
         };
+        let unfound = run.artifacts.iter().map(lack).max().unwrap_or(Unfound::Nothing);
+
+        // A long run takes the most memory now, so what its calls' rows do not need makes room for them.
+        self.stamps = Vec::new();
+        (self.run.artifacts, self.run.overlay, self.run.call_of) = Default::default();
+        shelves.extend(self.call_shelves()?);
         Ok(Derived {
             places,
             options: to_json(&self.options),
             graph: self.graph.as_ref().map(|kept| (kept.hash, kept.text.clone())),
-            unfound: run.artifacts.iter().map(lack).max().unwrap_or(Unfound::Nothing),
-            row: to_json(&run.row),
+            unfound,
+            row: to_json(&self.run.row),
             shelves,
             sources: self.files.keys().copied().collect(),
         })

@@ -16,6 +16,9 @@ use crate::Result;
 /// Events are fetched in time order so many at a time, each block being unpacked once for all of them.
 const FETCHED_AT_ONCE: usize = 32 * 1024;
 
+/// One core reads the filters of so many blocks while the others search theirs.
+const SIFTED_AT_ONCE: usize = 16;
+
 pub(super) struct EventFilter<'f> {
     filter: &'f Filter,
     answers: Vec<Answer<'f>>,
@@ -92,8 +95,18 @@ impl Scan<'_> {
         filter: &EventFilter<'_>,
         keep: &(impl Fn(Row<'_>) -> T + Sync),
     ) -> Result<Vec<T>> {
-        let mut candidates = Vec::new();
-        let db = self.db.lock();
+        let found = blocks.par_chunks(SIFTED_AT_ONCE).map(|some| -> Result<Vec<T>> {
+            let mut found = Vec::new();
+            for block in self.candidates(some, filter)? {
+                found.extend(self.search_block(block, filter, keep)?);
+            }
+            Ok(found)
+        });
+        Ok(found.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn candidates<'b>(&self, blocks: &'b [BlockRef], filter: &EventFilter<'_>) -> Result<Vec<&'b BlockRef>> {
+        let (db, mut candidates) = (self.db.lock(), Vec::new());
         for block in blocks {
             let ask =
                 |grams: rastro_store::Grams<'_>| filter.may_match(block.run, |needle| grams.may_hold(needle.as_str()));
@@ -102,9 +115,7 @@ impl Scan<'_> {
                 candidates.push(block);
             }
         }
-        drop(db);
-        let found = candidates.par_iter().map(|block| self.search_block(block, filter, keep));
-        Ok(found.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(candidates)
     }
 
     fn search_block<T>(

@@ -5,22 +5,32 @@ use std::cmp::Ordering;
 use memchr::memmem::Finder;
 
 use crate::fold::{fold, sure_pieces};
+use crate::json::string_len;
 use crate::time::parse_duration_ms;
 use crate::{Json, Timestamp};
 
 /// Longer numbers are ids: they compare digit by digit, which a double could not do.
 const LONGEST_QUANTITY: usize = 15;
 
+/// All that JSON has outside its strings.
+const OUTSIDE_STRINGS: &[u8] = b"{}[],: 0123456789+-.truefalsn";
+
+const LONGEST_ESCAPE: usize = r"\u00e9".len();
+
 /// A folded text to look for.
 #[derive(Clone, Debug)]
 pub struct Needle {
     text: String,
     finder: Box<Finder<'static>>,
+    /// In JSON text it can stand only inside a string, and is spelled there as it is here.
+    is_prose: bool,
 }
 
 impl Needle {
     fn new(folded: &str) -> Self {
-        Self { text: folded.to_owned(), finder: Box::new(Finder::new(folded).into_owned()) }
+        let is_prose = folded.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\')
+            && folded.bytes().any(|byte| !OUTSIDE_STRINGS.contains(&byte));
+        Self { text: folded.to_owned(), finder: Box::new(Finder::new(folded).into_owned()), is_prose }
     }
 
     pub fn as_str(&self) -> &str {
@@ -32,7 +42,18 @@ impl Needle {
     }
 
     fn is_in_a_value_of(&self, json: Json<'_>) -> bool {
-        json.scalars().filter_map(Json::as_text).any(|text| self.is_in(fold(&text).as_bytes()))
+        self.is_plainly_in_a_value_of(json)
+            || json.scalars().filter_map(Json::as_text).any(|text| self.is_in(fold(&text).as_bytes()))
+    }
+
+    /// Settles most matches by looking around one occurrence, without walking the JSON. `false` proves nothing.
+    fn is_plainly_in_a_value_of(&self, json: Json<'_>) -> bool {
+        let raw = json.raw().as_bytes();
+        self.is_prose
+            && self.finder.find(raw).is_some_and(|at| {
+                let may_be_in_an_escape = raw[at.saturating_sub(LONGEST_ESCAPE - 1)..at].contains(&b'\\');
+                !may_be_in_an_escape && !raw[at + string_len(&raw[at..])..].trim_ascii_start().starts_with(b":")
+            })
     }
 }
 
