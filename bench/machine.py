@@ -1,5 +1,6 @@
 """The programs under test, their files, and the timing of one command."""
 
+import multiprocessing
 import os
 import shutil
 import statistics
@@ -23,6 +24,12 @@ class Timing:
     output: str
 
 
+def write_whole(path: Path, write: Callable[[IO[str]], object]) -> None:
+    with path.with_suffix(".part").open("w") as file:
+        write(file)
+    path.with_suffix(".part").rename(path)
+
+
 class Machine:
     def __init__(self, target: Path, events: int, repeats: int) -> None:
         self.events, self.repeats = events, repeats
@@ -43,9 +50,10 @@ class Machine:
         """A file of the workload, written once and kept."""
         path = self.folder / name
         if not path.exists():
-            with path.with_suffix(".part").open("w") as file:
-                write(file)
-            path.with_suffix(".part").rename(path)
+            # In a process of its own, since every command that this one starts inherits its peak memory.
+            writer = multiprocessing.get_context("fork").Process(target=write_whole, args=(path, write))
+            writer.start()
+            writer.join()
         return path
 
     def log(self, events: int, *flags: str) -> Path:

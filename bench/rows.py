@@ -31,6 +31,10 @@ def within(measure: str, ours: float, limit: float, unit: str = "s") -> str:
     return f"| {measure} | {spell(ours, unit)} | | | ≤ {spell(limit, unit)} | {'met' if ours <= limit else 'missed'} |"
 
 
+def alone(measure: str, seconds: float) -> str:
+    return f"| {measure} | {spell(seconds, 's')} | | | | |"
+
+
 def agree(measure: str, ours: object, theirs: object) -> None:
     if ours != theirs or not ours:
         sys.exit(f"{measure}: Rastro answers {str(ours)[:300]}, and its peer {str(theirs)[:300]}")
@@ -138,8 +142,7 @@ def shapes(machine: Machine) -> Iterator[str]:
         tenth, whole = machine.add(make(machine, size // 10)), machine.add(make(machine, size))
         agree(name.format(size), machine.run([machine.rastro, "calls", "--count"]).output, str(calls(size)))
         yield against(f"`add`, {name.format(size)} (peak {whole.peak_mb:.0f} MB)", whole.seconds, "a tenth", tenth.seconds, 12)
-        seconds = in_window(machine, "last-row", machine.library)["seconds"]
-        yield f"| from the start of the window to its last row | {spell(seconds, 's')} | | | | |"
+        yield alone("from the start of the window to its last row", in_window(machine, "last-row", machine.library)["seconds"])
 
 
 def in_window(machine: Machine, scene: str, *arguments: Path) -> dict[str, float]:
@@ -153,7 +156,9 @@ def window(machine: Machine) -> Iterator[str]:
     machine.empty_library()
     empty = median("start", machine.library)
     for shape, log in workloads(machine):
-        yield within(f"window: first runs readable{shape}", median("open", log), 1)
+        opened = [in_window(machine, "open", log) for _ in range(machine.repeats)]
+        yield within(f"window: first runs readable{shape}", statistics.median(it["seconds"] for it in opened), 1)
+        yield alone("and the timeline of one", statistics.median(it["to_calls"] for it in opened))
         machine.empty_library()
         machine.run([machine.rastro, "add", log])
         yield against(f"window: reopening the library{shape}", median("start", machine.library), "an empty one", empty, 1.2)

@@ -30,14 +30,17 @@ const scenes = {
     return { seconds: ((await drawnAt(app, `${RUN}, .first-start`)) - start) / 1000 };
   },
 
-  /** From picking a file to the first calls of its first run. */
+  /** From the click that picks a file to the list of runs, and to the first calls of the run that it shows. */
   async open(app) {
     await app.settle();
     app.willPick(path);
-    await app.find("button", "Open file");
-    const start = Date.now();
-    await app.click("button", "Open file");
-    return { seconds: ((await drawnAt(app, CALL)) - start) / 1000 };
+    const click = (button) => {
+      button.click();
+      return Date.now();
+    };
+    const start = await app.run(click, await app.find("button", "Open file"));
+    const seconds = async (selector) => ((await drawnAt(app, selector)) - start) / 1000;
+    return { seconds: await seconds(RUN), to_calls: await seconds(CALL) };
   },
 
   /** From starting the program to the last run, and the last call of that run. */

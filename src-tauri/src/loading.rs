@@ -66,6 +66,7 @@ impl Desk {
         let (serial, job, app) = (loads.started, Job::default(), self.app.clone());
         loads.running.push(Load { serial, name, job: job.clone() });
         std::thread::spawn(move || {
+            give_way_to_the_window();
             let desk = app.state::<Self>();
             let report = crate::commands::guarded(|| desk.library()?.add(&paths, &desk.options, &job));
             desk.finish(serial, report);
@@ -111,5 +112,14 @@ impl Desk {
         };
         // Read last, so that a load is never seen to end before the revision that holds its runs.
         Ok(DeskStatus { shows_examples: self.shows_examples(), revision: self.engine()?.revision(), loading, loaded })
+    }
+}
+
+/// An add keeps every core busy. Linux lowers the priority of just this thread and those that it starts.
+fn give_way_to_the_window() {
+    // SAFETY: it takes no pointer. If it fails, the window is merely slower during the add.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::nice(10);
     }
 }

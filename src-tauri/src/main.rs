@@ -51,6 +51,8 @@ fn main() -> anyhow::Result<()> {
     if paths.is_empty() {
         paths.extend(graph.take());
     }
+    // The threads that answer queries start here, or they might inherit the low priority of an add.
+    rayon::ThreadPoolBuilder::new().build_global()?;
     let options = ReadOptions { prices, graph, artifacts, mask_personal, preview: true };
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())

@@ -98,7 +98,7 @@ fn a_quoted_value_finds_itself_and_passes_the_quick_scan() {
 #[test]
 fn a_text_is_found_in_values_and_never_in_keys_escapes_or_punctuation() {
     let word = "([abnu0: ,{\n\u{1}\"\\\\]|000|null){0,4}";
-    runner(2)
+    TestRunner::new(Config { cases: 5000, ..runner(2).config().clone() })
         .run(&(word, prop::collection::vec((word, word), 1..3), any::<bool>()), |(text, entries, is_pretty)| {
             let entries: std::collections::BTreeMap<_, _> = entries.into_iter().collect();
             let event = serde_json::json!({ "": [entries, null] });

@@ -23,7 +23,7 @@ const SWEEP_BYTES: usize = 4 << 20;
 /// What open runs may hold in memory, besides the largest, before they are closed early.
 const HELD_BYTES: usize = 64 << 20;
 
-const PREVIEW_AFTER: Duration = Duration::from_millis(100);
+const PREVIEW_AFTER: Duration = Duration::from_millis(50);
 
 pub(super) struct Intake<'a> {
     pub pipeline: Pipeline<'a>,

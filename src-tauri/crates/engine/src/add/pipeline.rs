@@ -12,8 +12,9 @@ use crate::{Error, ErrorCode, Result};
 const TASKS_AHEAD: usize = 32;
 const WRITES_AHEAD: usize = 1536;
 
-/// Readers see a long add advance this often.
+/// Readers see a long add advance this often, and sooner at its start.
 const BATCH: Duration = Duration::from_millis(200);
+const FIRST_BATCH: Duration = Duration::from_millis(40);
 
 pub(super) type Write<'a> = Box<dyn FnOnce(&Db<'_>) -> rastro_store::Result<()> + Send + 'a>;
 type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
@@ -79,10 +80,10 @@ fn stopped() -> Error {
 }
 
 fn write_all(store: &Store, steps: &Receiver<Step<'_>>) -> Result<()> {
-    let db = store.db()?;
+    let (db, start) = (store.db()?, Instant::now());
     while let Ok(first) = steps.recv() {
         db.begin()?;
-        let deadline = Instant::now() + BATCH;
+        let deadline = Instant::now() + (start.elapsed() / 2).clamp(FIRST_BATCH, BATCH);
         let mut step = Some(first);
         while let Some(Step::Write(result)) = &step {
             result.recv().map_err(|_| stopped())??(&db)?;
