@@ -12,8 +12,8 @@ mod window;
 use std::path::PathBuf;
 
 use clap::Parser;
+use rastro_engine::Allocator;
 use rastro_engine::ReadOptions;
-use rastro_engine::allocator::{Allocator, return_memory_at_once};
 use tauri::{Manager, RunEvent};
 
 use crate::desk::Desk;
@@ -46,7 +46,6 @@ struct Arguments {
 }
 
 fn main() -> anyhow::Result<()> {
-    return_memory_at_once();
     let Arguments { mut paths, demo, prices, mut graph, artifacts, mask_personal } = Arguments::parse();
     if paths.is_empty() {
         paths.extend(graph.take());

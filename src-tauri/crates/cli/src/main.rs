@@ -7,7 +7,7 @@ mod output;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use rastro_engine::allocator::{Allocator, return_memory_at_once};
+use rastro_engine::Allocator;
 
 use crate::commands::{Outcome, checks, library, listing, review, window};
 
@@ -77,7 +77,6 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    return_memory_at_once();
     match Cli::parse().command.run() {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),

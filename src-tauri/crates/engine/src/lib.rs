@@ -1,7 +1,7 @@
 //! Rastro's use cases: the one API behind the window and the command line.
 
 mod add;
-pub mod allocator;
+mod allocator;
 mod archive;
 pub mod artifacts;
 pub mod checks;
@@ -26,6 +26,7 @@ pub mod views;
 use rastro_model::Timestamp;
 
 pub use add::{AddReport, Live, Warning};
+pub use allocator::Allocator;
 pub use doctor::Checkup;
 pub(crate) use error::unknown_id;
 pub use error::{Error, ErrorCode, Result};

@@ -18,7 +18,7 @@ pub(crate) fn assemble(events: &[Event]) -> Calls {
     ids.attach_points(events, &mut calls, &mut call_of);
     let call_events = Groups::new(calls.len(), call_of.iter().copied());
     for index in 0..calls.len() as CallIx {
-        let parent_id = call_events.get(index).iter().find_map(|&event| events[event as usize].parent_id.as_deref());
+        let parent_id = call_events.get(index).iter().find_map(|&event| events[event as usize].parent_id.as_ref());
         calls[index as usize].parent = ids.parent(&calls, index, parent_id);
     }
     let tree = tree::arrange(&mut calls);

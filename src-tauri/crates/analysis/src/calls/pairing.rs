@@ -37,7 +37,7 @@ struct Pairing<'a> {
     calls: Vec<Call>,
     call_of: Vec<Option<CallIx>>,
     /// A number for each `call_id`.
-    numbers: HashMap<&'a str, u32>,
+    numbers: HashMap<&'a Text, u32>,
     series_of: Vec<Option<Series>>,
     /// For each series, the attempt that was started last, or `NO_CALL`.
     latest: Vec<CallIx>,
@@ -52,7 +52,7 @@ struct Pairing<'a> {
 const NO_CALL: CallIx = CallIx::MAX;
 
 impl<'a> Pairing<'a> {
-    fn call_by_id(&mut self, index: EventIx, call_id: &'a str, kind: CallKind, phase: Phase) -> CallIx {
+    fn call_by_id(&mut self, index: EventIx, call_id: &'a Text, kind: CallKind, phase: Phase) -> CallIx {
         let event = &self.events[index as usize];
         let unused = self.numbers.len() as u32;
         let series = Ids::series(*self.numbers.entry(call_id).or_insert(unused), kind);

@@ -15,7 +15,7 @@ const OVERLAPPING_ATTEMPTS: usize = 8;
 pub(super) type Series = u32;
 
 pub(super) struct Ids<'a> {
-    numbers: HashMap<&'a str, u32>,
+    numbers: HashMap<&'a Text, u32>,
     attempts: Groups,
 }
 
@@ -24,12 +24,12 @@ impl<'a> Ids<'a> {
         id_number * KINDS as u32 + kind as u32
     }
 
-    pub fn new(numbers: HashMap<&'a str, u32>, series_of: Vec<Option<Series>>) -> Self {
+    pub fn new(numbers: HashMap<&'a Text, u32>, series_of: Vec<Option<Series>>) -> Self {
         Self { attempts: Groups::new(numbers.len() * KINDS, series_of.iter().copied()), numbers }
     }
 
     /// The attempts of the first of these kinds that has the id.
-    fn attempts(&self, call_id: &str, kinds: impl IntoIterator<Item = CallKind>) -> Option<&[CallIx]> {
+    fn attempts(&self, call_id: &Text, kinds: impl IntoIterator<Item = CallKind>) -> Option<&[CallIx]> {
         let number = *self.numbers.get(call_id)?;
         kinds.into_iter().map(|kind| self.attempts.get(Self::series(number, kind))).find(|calls| !calls.is_empty())
     }
@@ -51,7 +51,7 @@ impl<'a> Ids<'a> {
         }
     }
 
-    pub fn parent(&self, calls: &[Call], child: CallIx, parent_id: Option<&str>) -> Option<CallIx> {
+    pub fn parent(&self, calls: &[Call], child: CallIx, parent_id: Option<&Text>) -> Option<CallIx> {
         let call = &calls[child as usize];
         let moment = (call.started_at, call.begins());
         if matches!(call.kind, Approval | Auth)
@@ -61,7 +61,7 @@ impl<'a> Ids<'a> {
             return Some(attempt_at(calls, attempts, moment, Timestamp::from_nanos(i64::MAX)));
         }
         let parent_id = parent_id?;
-        let kinds = AS_PARENT.into_iter().filter(|&kind| kind != call.kind || parent_id != call.call_id);
+        let kinds = AS_PARENT.into_iter().filter(|&kind| kind != call.kind || *parent_id != call.call_id);
         Some(attempt_at(calls, self.attempts(parent_id, kinds)?, moment, call.started_at))
     }
 }

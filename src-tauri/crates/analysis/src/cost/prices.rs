@@ -61,6 +61,11 @@ impl Prices {
         self.cost(model, Usage::default(), Self::table_time()).is_some()
     }
 
+    /// Loads the built-in table, which takes as long as a small add and can happen beside it.
+    pub fn load_table() {
+        ask_table("", Usage::default(), Timestamp::default());
+    }
+
     pub fn table_time() -> Timestamp {
         Timestamp::parse(Self::TABLE_DATE).unwrap_or_default()
     }

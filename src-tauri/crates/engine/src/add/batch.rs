@@ -59,7 +59,7 @@ impl Engine {
         let db = self.store.db()?;
         let sources = db.sources()?;
         let deriver = Deriver::new(self, given, &sources, manner.rereads_graphs)?;
-        let settler = Settler { store: &self.store, deriver, gains: Default::default() };
+        let settler = Settler { store: &self.store, deriver, gains: Default::default(), frugal: Default::default() };
         let (mut report, met) = Pipeline::run(&self.store, |mut pipeline| {
             pipeline.write(|db| db.set_adding(true));
             let named_runs = sources.iter().filter_map(|it| Some((it.default_run_id.clone()?, it.first_path.clone())));

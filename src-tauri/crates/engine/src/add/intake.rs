@@ -14,6 +14,7 @@ use rastro_store::{Block, Db, RunKey, SourceId, Stamp, StoredRun};
 use super::pipeline::{Pipeline, Write};
 use super::settle::{Settler, Touched};
 use crate::Result;
+use crate::allocator::Frugal;
 use crate::derive::{KeptGraph, RunEvents};
 
 /// Open runs are looked over once in so many events, or bytes, whichever comes first.
@@ -22,6 +23,9 @@ const SWEEP_BYTES: usize = 4 << 20;
 
 /// What open runs may hold in memory, besides the largest, before they are closed early.
 const HELD_BYTES: usize = 64 << 20;
+
+/// From this many events on, the memory that a run takes matters.
+const LONG_RUN: u32 = 100_000;
 
 const PREVIEW_AFTER: Duration = Duration::from_millis(50);
 
@@ -135,6 +139,9 @@ impl<'a> Intake<'a> {
         let arriving = &mut self.runs[index];
         stamp.place = arriving.run.next_place;
         arriving.run.next_place += 1;
+        if stamp.place == LONG_RUN {
+            self.settler.frugal.get_or_init(Frugal::begin);
+        }
         arriving.is_active = true;
         if matches!(event.event_type, EventType::RunFinished | EventType::RunResumed) {
             arriving.has_finished = event.event_type == EventType::RunFinished;

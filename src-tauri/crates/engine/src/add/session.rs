@@ -39,6 +39,7 @@ pub(super) struct Purpose {
 
 impl Session {
     pub fn new(engine: &Engine, mask_personal: bool) -> Result<Self> {
+        rayon::spawn(rastro_analysis::Prices::load_table);
         let (masking, links) = (engine.masking(mask_personal), engine.store.db()?.links()?);
         let reader = Reader::new(engine.masker_for(&masking)?, links.clone());
         Ok(Self { masking, reader, saved_links: links, remembered: HashMap::new(), notes: Vec::new() })

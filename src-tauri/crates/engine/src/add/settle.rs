@@ -1,6 +1,6 @@
 //! Making a run's stored events count: repeats go, and the rest are analysed.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -8,6 +8,7 @@ use rastro_store::{Block, BlockId, BlockRef, Db, RunKey, SealedBlock, Stamp, Sto
 
 use super::pipeline::Write;
 use super::repeats::Repeats;
+use crate::allocator::Frugal;
 use crate::derive::{Deriver, KeptGraph, RunEvents};
 use crate::{Job, Result};
 
@@ -29,6 +30,8 @@ pub(super) struct Settler<'a> {
     pub deriver: Deriver<'a>,
     /// How many new events each run that has been settled holds. A run that is left with none at all has `None`.
     pub gains: Mutex<HashMap<RunKey, Option<u64>>>,
+    /// Set once a run has grown long.
+    pub frugal: OnceLock<Frugal>,
 }
 
 impl Settler<'_> {
