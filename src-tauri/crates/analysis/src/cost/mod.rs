@@ -39,7 +39,7 @@ fn own_spend(run: &Run, index: CallIx, prices: &Prices) -> Spend {
     };
     let cost_usd = match stated.cost_usd {
         Some(cost) => beneath.cost_usd.is_none().then_some(cost),
-        None => usage.and_then(price),
+        None => usage.filter(|_| !stated.lacks_input).and_then(price),
     };
     let is_covered = stated.cost_usd.or(cost_usd).is_some() || usage.is_none() && beneath.usage.is_some();
     // A request to a known model that brought no answer and no usage has nothing to price.
@@ -52,12 +52,24 @@ fn pricing_time(run: &Run, call: &Call) -> Timestamp {
     if run.event(call.begins()).untimed { Prices::table_time() } else { call.started_at }
 }
 
+#[derive(Default)]
+struct Reported {
+    usage: Option<Usage>,
+    cost_usd: Option<f64>,
+    /// `input_tokens` is there but is no count, as `null` and `"n/a"` are not, so a price would be too low.
+    lacks_input: bool,
+}
+
 /// The last usage and cost that these events state.
-fn reported<'a>(events: impl IntoIterator<Item = &'a Event>) -> Spend {
-    let mut spend = Spend::default();
+fn reported<'a>(events: impl IntoIterator<Item = &'a Event>) -> Reported {
+    let mut spend = Reported::default();
     for (key, value) in events.into_iter().flat_map(|event| event.fields().entries()) {
         match &*key {
-            "usage" => spend.usage = usage(value).or(spend.usage),
+            "usage" => {
+                if let Some((usage, lacks_input)) = usage(value) {
+                    (spend.usage, spend.lacks_input) = (Some(usage), lacks_input);
+                }
+            }
             "cost_usd" => spend.cost_usd = value.as_f64().or(spend.cost_usd),
             _ => {}
         }
@@ -65,8 +77,8 @@ fn reported<'a>(events: impl IntoIterator<Item = &'a Event>) -> Spend {
     spend
 }
 
-fn usage(stated: Json<'_>) -> Option<Usage> {
-    let mut usage = None;
+fn usage(stated: Json<'_>) -> Option<(Usage, bool)> {
+    let (mut usage, mut lacks_input) = (None, false);
     for (key, value) in stated.entries() {
         let field: fn(&mut Usage) -> &mut u64 = match &*key {
             "input_tokens" => |usage| &mut usage.input_tokens,
@@ -75,11 +87,12 @@ fn usage(stated: Json<'_>) -> Option<Usage> {
             "output_tokens" => |usage| &mut usage.output_tokens,
             _ => continue,
         };
-        if let Some(tokens) = value.as_u64() {
-            *field(usage.get_or_insert_default()) = tokens;
+        match value.as_u64() {
+            Some(tokens) => *field(usage.get_or_insert_default()) = tokens,
+            None => lacks_input |= key == "input_tokens",
         }
     }
-    usage
+    Some((usage?, lacks_input))
 }
 
 fn add(sum: &mut Spend, part: Spend) {

@@ -32,6 +32,10 @@ fn what_is_not_known_is_not_zero() {
     assert_eq!((row.cost_usd, row.unpriced_calls, row.cached_input_tokens), (None, 1, None));
     let row = model("house", Value::Null).run().row;
     assert_eq!((row.cost_usd, row.unpriced_calls, row.input_tokens), (None, 1, None));
+    for unknown in [Value::Null, json!("n/a"), json!(-1)] {
+        let row = model("house", json!({"input_tokens": unknown, "output_tokens": 5})).run().row;
+        assert_eq!((row.cost_usd, row.unpriced_calls, row.output_tokens), (None, 1, Some(5)));
+    }
 }
 
 #[test]
