@@ -111,7 +111,7 @@ fn retention_forgets_the_old_and_then_the_oldest() {
     let mut rng = fastrand::Rng::with_seed(7);
     let now = jiff::Timestamp::now().as_second();
     let run = |(run_id, days): (&str, i64)| {
-        let noise: String = (0..800_000).map(|_| rng.alphanumeric()).collect();
+        let noise: String = (0..600_000).map(|_| rng.alphanumeric()).collect();
         format!("{}\n", json!({"run_id": run_id, "type": "tick", "at": now - days * 86_400, "noise": noise}))
     };
     place.write("log.jsonl", [("old", 40), ("a", 3), ("b", 2), ("c", 1)].map(run).concat());
