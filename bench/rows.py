@@ -135,6 +135,9 @@ def tenfold(machine: Machine) -> Iterator[str]:
     agree("ten times the events", machine.run([machine.rastro, "events", "--count"]).output, str(10 * machine.events))
     yield against("`add`, ten times the events", ten.seconds, "once", once.seconds, 12)
     yield within("its peak memory", ten.peak_mb, 400, "MB")
+    runs, overview = int(machine.run([machine.rastro, "runs", "--count"]).output), in_window(machine, "overview", machine.library)
+    yield alone(f"window: the overview's charts of its {runs:,} runs", overview["seconds"])
+    yield alone("and its lists of failures and patterns", overview["to_lists"])
 
 
 def shapes(machine: Machine) -> Iterator[str]:

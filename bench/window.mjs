@@ -55,6 +55,16 @@ const scenes = {
     return { seconds: (Date.now() - start) / 1000 };
   },
 
+  /** From the key that opens the overview to its charts, and to its lists. */
+  async overview(app) {
+    await drawnAt(app, CALL);
+    await app.settle();
+    const start = Date.now();
+    await app.keys("6");
+    const seconds = async (selector) => ((await drawnAt(app, selector)) - start) / 1000;
+    return { seconds: await seconds(".overview-bar"), to_lists: await seconds("[data-busy=false] .overview-list") };
+  },
+
   /** Queries for random places of the run, and then the gaps in a timer while keys pan, zoom, scroll and jump. */
   async move(app) {
     await drawnAt(app, CALL);
