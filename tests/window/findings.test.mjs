@@ -70,7 +70,7 @@ test("settings price a model on the spot and turn a finding off", () => {
     await app.find("[role=dialog] [role=alert]", "house-model needs an input and an output price");
     await app.checkAccessibility();
     await app.keys("Tab", "9", "Enter");
-    await app.find(".run-header", "$1.500");
+    await app.find(".run-header", "$1.50");
 
     await app.click("button", "Settings");
     await app.click("[role=switch]", "Truncated output");

@@ -103,6 +103,20 @@ test("a value is read exactly, filtered by, copied and loaded on demand", () => 
   });
 });
 
+test("the names' column is widened by dragging and by keys, and the waterfall gives way", () =>
+  withWindow({ args: ["fixtures/examples/basics"] }, async (app) => {
+    const width = (selector) => app.run((it) => document.querySelector(it).offsetWidth, `${ROW} ${selector}`);
+    const origin = await app.find(".name-edge");
+    await app.find(ROW, "get_tracking");
+    const [names, track] = [await width(".call-cells"), await width(".call-track")];
+    const move = (x) => ({ type: "pointerMove", origin: x ? "pointer" : origin, x, y: 0 });
+    await app.pointer([move(0), { type: "pointerDown", button: 0 }, move(100), { type: "pointerUp", button: 0 }]);
+    await waitFor("wider names", async () => (await width(".call-cells")) === names + 100);
+    await app.keys("ArrowLeft");
+    await waitFor("narrower names", async () => (await width(".call-cells")) === names + 60);
+    assert.equal(await width(".call-track"), track - 60);
+  }));
+
 test("the last row is reached in a tree 10,000 deep", () => {
   const nest = (_, depth) =>
     call("agent", `level-${depth}`, depth, 30_000 - depth, { parent_id: `level-${depth - 1}` });

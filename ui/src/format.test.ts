@@ -16,6 +16,10 @@ test("nothing unpriced or tiny reads as free", () => {
   ]);
 });
 
+test("dollars cannot be taken for thousands", () => {
+  expect([0.9996, 4.8, 1234.5].map((usd) => formatCost(usd))).toEqual(["$1.00", "$4.80", "$1,234.50"]);
+});
+
 test("midnight is hour zero", () => {
   expect(utcTimes.precise("2026-03-02T00:00:22.400Z")).toBe("00:00:22.400");
 });

@@ -27,7 +27,7 @@ export function formatCost(usd: number | null | undefined, unpricedCalls = 0): s
   if (usd == null) return unpricedCalls ? "unpriced" : DASH;
   const more = unpricedCalls ? "+" : "";
   if (usd > 0 && usd < 0.00005) return `<$0.0001${more}`;
-  const digits = usd >= 10 ? 2 : usd > 0 && usd < 0.001 ? 4 : 3;
+  const digits = usd >= 0.9995 ? 2 : usd > 0 && usd < 0.001 ? 4 : 3;
   return `$${usd.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}${more}`;
 }
 

@@ -2,7 +2,7 @@
 export function roundUp(value: number): number {
   if (value <= 0) return 0;
   const magnitude = 10 ** Math.floor(Math.log10(value));
-  return magnitude * ([1, 2, 3, 4, 6, 8].find((step) => step * magnitude >= value) ?? 10);
+  return magnitude * ([1, 1.5, 2, 3, 4, 6, 8].find((step) => step * magnitude >= value) ?? 10);
 }
 
 /** The same for milliseconds, in seconds, minutes, hours or days. */

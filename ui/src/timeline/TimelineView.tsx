@@ -1,6 +1,14 @@
 import "./timeline.css";
 import { FoldHorizontal, Minus, Plus, Scan } from "lucide-react";
-import { type MouseEvent, type PointerEvent, useEffect, useEffectEvent, useRef, useState } from "react";
+import {
+  type CSSProperties,
+  type MouseEvent,
+  type PointerEvent,
+  useEffect,
+  useEffectEvent,
+  useRef,
+  useState,
+} from "react";
 import type { Minimap as MinimapData } from "../bindings/Minimap";
 import type { TimelineRow } from "../bindings/TimelineRow";
 import { runs } from "../bridge/library";
@@ -13,6 +21,7 @@ import { clamp, makeAxis, type Span } from "./axis";
 import { followDrag } from "./drag";
 import { Minimap } from "./Minimap";
 import { type Hovered, MarkCard, MarkIcon } from "./marks";
+import { NameEdge, useNamesWidth } from "./NameEdge";
 import { Row } from "./Row";
 import { Grid, Ruler } from "./Ruler";
 import { useRows, useRunParam } from "./useRows";
@@ -37,6 +46,8 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
   const reveal = useRef<(row: number) => void>(null);
   const wasDragged = useRef(false);
   const gaps = foldsIdle ? whole.gaps.filter((gap) => !opened.includes(gap.from_ms)) : [];
+  const names = useRef<HTMLDivElement>(null);
+  const namesWidth = useNamesWidth();
   const axis = makeAxis(whole.length_ms, gaps, whole.folded_ms, inView, useSize(track).width || 1);
   // Where HTTP and queue spans outnumber the agent's own calls, they start out of the way.
   const canHideSpans = whole.plain_spans * 2 > whole.calls && whole.plain_spans < whole.calls;
@@ -139,7 +150,11 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
     runs.ask<number>({ op: "row_at_time", scope: rows.scope, at_ms }).then((row) => reveal.current?.(row), notifyError);
 
   return (
-    <div className="timeline" data-untimed={!whole.is_timed || undefined}>
+    <div
+      className="timeline"
+      data-untimed={!whole.is_timed || undefined}
+      style={{ "--names": namesWidth ? `${namesWidth}px` : undefined } as CSSProperties}
+    >
       <Toolbar>
         {canHideSpans && (
           <Switch
@@ -190,11 +205,12 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
         </div>
       )}
       <div className="timeline-head muted">
-        <div className="call-cells">
+        <div ref={names} className="call-cells">
           <span className="call-title">Call</span>
           <span className="call-time">Time</span>
           <span className="call-cost">Cost</span>
         </div>
+        <NameEdge names={names} />
         <div ref={track} className="timeline-axis">
           {whole.is_timed && <Ruler axis={axis} onOpen={(gap) => setOpened([...opened, gap.from_ms])} />}
         </div>

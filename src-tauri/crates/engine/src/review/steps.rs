@@ -8,9 +8,9 @@ use rastro_model::{CallIx, CallKind, CallStatus, Run};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::views::{brief, snippet};
 use crate::{Engine, Result};
 
-const SUMMARY_BYTES: usize = 160;
 const NOTES_ON_A_PAGE: usize = 100;
 const MOST_TAGS: usize = 200;
 
@@ -72,8 +72,8 @@ impl Engine {
 pub(super) fn step(run: &Run, index: CallIx, notes: &[Note]) -> ReviewStep {
     let call = run.call(index);
     let arguments = run.call_field(index, "args").or_else(|| run.call_field(index, "scope")).map(|value| {
-        let shown = &value.raw()[..value.raw().floor_char_boundary(SUMMARY_BYTES)];
-        format!("{shown}{}", if shown == value.raw() { "" } else { "…" })
+        let entries: Vec<_> = value.entries().collect();
+        if value.is_object() { snippet::fields(&entries, &[], &[]) } else { brief(value.raw()) }
     });
     let tokens = || call.spend.usage.map(|used| format!("{} tokens in, {} out", used.input_tokens, used.output_tokens));
     let error_class = run.ending_text(index, "error_class").map(String::from);
@@ -83,7 +83,11 @@ pub(super) fn step(run: &Run, index: CallIx, notes: &[Note]) -> ReviewStep {
         kind: call.kind,
         name: call.label().into(),
         status: call.status,
-        summary: error_class.into_iter().chain(arguments.or_else(tokens)).collect::<Vec<_>>().join(" · "),
+        summary: error_class
+            .into_iter()
+            .chain(arguments.filter(|text| !text.is_empty()).or_else(tokens))
+            .collect::<Vec<_>>()
+            .join(" · "),
         duration_ms: run.row.duration_ms.map(|_| call.duration_ms()),
         cost_usd: call.spend.cost_usd,
         notes: notes.iter().filter(|note| note.call_id.as_deref() == Some(&call.call_id)).cloned().collect(),

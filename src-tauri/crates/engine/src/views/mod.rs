@@ -12,7 +12,7 @@ mod outline;
 mod questions;
 mod rows;
 mod runs;
-mod snippet;
+pub(crate) mod snippet;
 mod suggest;
 mod timeline;
 
@@ -143,7 +143,7 @@ fn parse(filter: &str) -> Result<Filter> {
 }
 
 /// A text on one short line.
-fn brief(text: &str) -> String {
+pub(crate) fn brief(text: &str) -> String {
     let start = excerpt::clip(text, BRIEF_BYTES);
     start.split_whitespace().collect::<Vec<_>>().join(" ") + if start.len() < text.len() { "…" } else { "" }
 }

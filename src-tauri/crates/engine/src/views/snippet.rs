@@ -14,7 +14,7 @@ const LEAD: usize = 16;
 const DULL_KEYS: [&str; 7] = ["event_id", "run_id", "call_id", "parent_id", "meta", "untimed", "graph"];
 
 /// The fields but those `shown_elsewhere`. `texts` are folded.
-pub(super) fn fields(entries: &[(Cow<'_, str>, Json<'_>)], shown_elsewhere: &[&str], texts: &[String]) -> String {
+pub(crate) fn fields(entries: &[(Cow<'_, str>, Json<'_>)], shown_elsewhere: &[&str], texts: &[String]) -> String {
     let (mut matching, mut others) = (Vec::new(), Vec::new());
     for (key, value) in entries.iter().filter(|(key, value)| !shown_elsewhere.contains(&&**key) && !value.is_null()) {
         let mut scalars = value.scalars().take_while(|_| !texts.is_empty());
