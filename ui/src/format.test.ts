@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatCost, formatDuration, formatOffset, utcTimes } from "./format";
+import { formatCost, formatDuration, formatOffset, formatPercent, formatRoundCost, utcTimes } from "./format";
 
 test("durations round into the next unit", () => {
   const durations = [0, 999, 59_949, 59_950, 3_599_600, 90_000_000, null];
@@ -18,6 +18,15 @@ test("nothing unpriced or tiny reads as free", () => {
 
 test("dollars cannot be taken for thousands", () => {
   expect([0.9996, 4.8, 1234.5].map((usd) => formatCost(usd))).toEqual(["$1.00", "$4.80", "$1,234.50"]);
+});
+
+test("an axis shows no idle zeros", () => {
+  expect([0, 0.0015, 0.1 * 3, 7.5, 1000].map(formatRoundCost)).toEqual(["$0", "$0.0015", "$0.30", "$7.50", "$1,000"]);
+});
+
+test("a share is never rounded to none or to all", () => {
+  const shares = [0, 0.001, 0.005, 0.994, 0.9998, 1, null];
+  expect(shares.map(formatPercent)).toEqual(["0%", "<1%", "1%", "99%", ">99%", "100%", "–"]);
 });
 
 test("midnight is hour zero", () => {

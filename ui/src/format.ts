@@ -31,6 +31,19 @@ export function formatCost(usd: number | null | undefined, unpricedCalls = 0): s
   return `$${usd.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}${more}`;
 }
 
+/** A round sum on an axis, without the zeros that say nothing: `$1,000`, `$0.30`, `$0.0015`. */
+export function formatRoundCost(usd: number): string {
+  const minimumFractionDigits = Number.isInteger(usd) ? 0 : 2;
+  return `$${usd.toLocaleString("en-US", { minimumFractionDigits, maximumFractionDigits: 6 })}`;
+}
+
+/** A share from 0 to 1. Only none reads `0%`, and only all `100%`. */
+export function formatPercent(share: number | null): string {
+  if (share === null) return DASH;
+  if (share > 0 && share < 0.005) return "<1%";
+  return share >= 0.995 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`;
+}
+
 export const formatCount = (count: number | null | undefined) => (count == null ? DASH : count.toLocaleString("en-US"));
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact" });

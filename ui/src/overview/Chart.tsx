@@ -9,6 +9,8 @@ export interface Measure {
   title: string;
   value: (figures: RunFigures) => number | null;
   format: (value: number) => string;
+  /** For the values on the axis, if they read otherwise. */
+  formatTick?: (value: number) => string;
   /** The top of the axis, given the highest value. */
   top: (highest: number) => number;
   /** Only what adds up is drawn as stacked bars. */
@@ -68,7 +70,7 @@ export function Chart({ overview, measure, filter }: { overview: RunsOverview; m
         <div className="overview-plot">
           {[0, top / 2, top].map((value) => (
             <div key={value} className="overview-tick" style={{ bottom: `${y(value)}%` }}>
-              <span>{measure.format(value)}</span>
+              <span>{(measure.formatTick ?? measure.format)(value)}</span>
             </div>
           ))}
           {periods.map(

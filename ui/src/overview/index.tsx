@@ -3,7 +3,7 @@ import type { Pattern } from "../bindings/Pattern";
 import type { RunsOverview } from "../bindings/RunsOverview";
 import { useRunFilter } from "../bridge/library";
 import { Button, Failure, Menu, Toolbar } from "../components";
-import { formatCost, formatCount, formatDuration, plural } from "../format";
+import { formatCost, formatCount, formatDuration, formatPercent, formatRoundCost, plural } from "../format";
 import { review } from "../review/bridge";
 import { NoRuns } from "../review/NoRuns";
 import { openPattern, PatternName } from "../review/Patterns";
@@ -11,16 +11,16 @@ import { useCommands } from "../state/commands";
 import { useParam } from "../state/view";
 import { Chart, type Measure } from "./Chart";
 import { roundUp, roundUpDuration } from "./scale";
-import { percent, splitName } from "./series";
+import { splitName } from "./series";
 import { Failures, Outliers, SeriesTable } from "./tables";
 import "./overview.css";
 
 const MOST_PATTERNS = 8;
-const dollars = { format: (usd: number) => formatCost(usd), top: roundUp };
+const dollars = { format: (usd: number) => formatCost(usd), formatTick: formatRoundCost, top: roundUp };
 const MEASURES: Measure[] = [
   { title: "Cost", value: (runs) => runs.cost_usd, ...dollars, stacked: true },
   { title: "Cost for each success", value: (runs) => runs.cost_per_success_usd, ...dollars },
-  { title: "Success", value: (runs) => runs.success_rate, format: percent, top: () => 1 },
+  { title: "Success", value: (runs) => runs.success_rate, format: formatPercent, top: () => 1 },
   { title: "Median duration", value: (runs) => runs.median_duration_ms, format: formatDuration, top: roundUpDuration },
 ];
 
@@ -46,10 +46,10 @@ export function OverviewView() {
   if (total.runs === 0) return <NoRuns icon={ChartColumn} />;
   const totals = {
     [total.runs === 1 ? "run" : "runs"]: formatCount(total.runs),
-    succeeded: percent(total.success_rate),
+    succeeded: formatPercent(total.success_rate),
     "in all": formatCost(total.cost_usd, total.unpriced_calls),
     "for each success": formatCost(total.cost_per_success_usd, total.succeeded && total.unpriced_calls),
-    "of the time waiting": percent(total.waiting_share),
+    "of the time waiting": formatPercent(total.waiting_share),
   };
   return (
     <div className="overview">

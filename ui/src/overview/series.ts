@@ -17,5 +17,3 @@ export function openRuns(within: string, part: { filter: string; leading_run: st
   const filter = [within && part.filter ? `(${within})` : within, part.filter].filter(Boolean).join(" ");
   go({ filter, run: part.leading_run, view: "timeline" });
 }
-
-export const percent = (share: number | null) => (share === null ? "–" : `${Math.round(share * 100)}%`);

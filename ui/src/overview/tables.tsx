@@ -2,10 +2,10 @@ import type { RunFigures } from "../bindings/RunFigures";
 import type { RunsOverview } from "../bindings/RunsOverview";
 import type { ToolFailures } from "../bindings/ToolFailures";
 import { Chip } from "../components";
-import { formatCost, formatCount, formatDuration, plural } from "../format";
+import { formatCost, formatCount, formatDuration, formatPercent, plural } from "../format";
 import { review } from "../review/bridge";
 import { go } from "../state/view";
-import { openRuns, percent, seriesLook, seriesName, splitName } from "./series";
+import { openRuns, seriesLook, seriesName, splitName } from "./series";
 
 const KINDS = ["model", "tool", "other", "approval", "auth", "user"] as const;
 
@@ -19,7 +19,7 @@ function TimeBar({ figures: { time_ms, waiting_share } }: { figures: RunFigures 
           <i key={kind} className={`fill fill-${kind}`} style={{ flexGrow: time_ms[kind] }} />
         ))}
       </span>
-      <span className="num soft">{percent(waiting_share)}</span>
+      <span className="num soft">{formatPercent(waiting_share)}</span>
     </span>
   );
 }
@@ -53,7 +53,7 @@ export function SeriesTable({ overview, filter }: { overview: RunsOverview; filt
                   </button>
                 </td>
                 <td className="num">{formatCount(total.runs)}</td>
-                <td className="num">{percent(total.success_rate)}</td>
+                <td className="num">{formatPercent(total.success_rate)}</td>
                 <td className="num">{formatCost(total.cost_usd, total.unpriced_calls)}</td>
                 <td className="num">
                   {ratio !== null && overview.split !== "name" && (
