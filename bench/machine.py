@@ -68,6 +68,8 @@ class Machine:
 
     def run(self, command: Command) -> Timing:
         with tempfile.TemporaryFile("w+") as output:
+            # What was written before must not be flushed on this command's time.
+            os.sync()
             start = time.perf_counter()
             child = subprocess.Popen(command, stdout=output, env=self.env)
             _, status, usage = os.wait4(child.pid, 0)

@@ -131,11 +131,12 @@ def append(machine: Machine, log: Path) -> float:
 
 
 def tenfold(machine: Machine) -> Iterator[str]:
-    once, ten = machine.add(machine.log(machine.events)), machine.add(machine.log(10 * machine.events), repeats=1)
+    once, ten = machine.add(machine.log(machine.events)), machine.add(machine.log(10 * machine.events), repeats=min(3, machine.repeats))
     agree("ten times the events", machine.run([machine.rastro, "events", "--count"]).output, str(10 * machine.events))
     yield against("`add`, ten times the events", ten.seconds, "once", once.seconds, 12)
     yield within("its peak memory", ten.peak_mb, 400, "MB")
-    runs, overview = int(machine.run([machine.rastro, "runs", "--count"]).output), in_window(machine, "overview", machine.library)
+    runs = int(machine.run([machine.rastro, "runs", "--count"]).output)
+    [overview] = race_in_window(machine, "overview", machine.library)
     yield alone(f"window: the overview's charts of its {runs:,} runs", overview["seconds"])
     yield alone("and its lists of failures and patterns", overview["to_lists"])
 
@@ -152,19 +153,21 @@ def in_window(machine: Machine, scene: str, *arguments: Path) -> dict[str, float
     return json.loads(machine.run([shutil.which("node") or "node", HERE / "window.mjs", machine.desktop, scene, *arguments]).output)
 
 
-def window(machine: Machine) -> Iterator[str]:
-    def median(scene: str, *arguments: Path) -> float:
-        return statistics.median(in_window(machine, scene, *arguments)["seconds"] for _ in range(machine.repeats))
+def race_in_window(machine: Machine, scene: str, *paths: Path) -> list[dict[str, float]]:
+    """Plays a scene on each path in turn, after one round that warms the cache. Gives the medians of its figures."""
+    rounds = [[in_window(machine, scene, path) for path in paths] for _ in range(1 + machine.repeats)]
+    return [{key: statistics.median(it[key] for it in plays) for key in plays[0]} for plays in zip(*rounds[1:], strict=True)]
 
-    machine.empty_library()
-    empty = median("start", machine.library)
+
+def window(machine: Machine) -> Iterator[str]:
     for shape, log in workloads(machine):
-        opened = [in_window(machine, "open", log) for _ in range(machine.repeats)]
-        yield within(f"window: first runs readable{shape}", statistics.median(it["seconds"] for it in opened), 1)
-        yield alone("and the timeline of one", statistics.median(it["to_calls"] for it in opened))
+        [opened] = race_in_window(machine, "open", log)
+        yield within(f"window: first runs readable{shape}", opened["seconds"], 1)
+        yield alone("and the timeline of one", opened["to_calls"])
         machine.empty_library()
         machine.run([machine.rastro, "add", log])
-        yield against(f"window: reopening the library{shape}", median("start", machine.library), "an empty one", empty, 1.2)
+        full, empty = race_in_window(machine, "start", machine.library, machine.folder / "empty-library")
+        yield against(f"window: reopening the library{shape}", full["seconds"], "an empty one", empty["seconds"], 1.2)
     moves = in_window(machine, "move", machine.library)
     yield within("window: the query behind a pan, zoom, scroll or jump, p95", moves["p95"], 0.016)
     yield within("window: the longest block meanwhile", moves["longest_block"], 0.1)
