@@ -44,8 +44,8 @@ impl Desk {
     pub fn start(&self, paths: Vec<PathBuf>) {
         self.add(paths);
         let app = self.app.clone();
-        // A failure comes up again, and is shown, when the page asks.
-        std::thread::spawn(move || app.state::<Self>().views().ok());
+        // The runs are listed while the page loads. A failure comes up again, and is shown, when the page asks.
+        std::thread::spawn(move || app.state::<Self>().views()?.run_count());
     }
 
     pub fn views(&self) -> Result<Arc<Views>> {

@@ -14,6 +14,7 @@ mod graph;
 mod job;
 mod library;
 mod listen;
+mod memo;
 mod notes;
 mod open_run;
 mod options;

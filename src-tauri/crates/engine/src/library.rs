@@ -12,8 +12,10 @@ use tempfile::TempDir;
 
 use crate::artifacts::Vault;
 use crate::derive::GraphCache;
+use crate::memo::Memo;
 use crate::open_run::RunCache;
 use crate::query::RunIndex;
+use crate::review::FailedCall;
 use crate::{AddReport, Error, ErrorCode, Job, ReadOptions, Result, settings};
 
 const DATABASE: &str = "library.sqlite";
@@ -28,6 +30,8 @@ pub struct Engine {
     pub(crate) run_index: RunIndex,
     pub(crate) open_runs: RunCache,
     pub(crate) graphs: GraphCache,
+    /// Those of all runs, by revision, so that another filter need not read them again.
+    pub(crate) failed_calls: Memo<u64, Vec<FailedCall>>,
     home: PathBuf,
     /// Last, so that the folder is deleted after its files are closed.
     scratch: Option<TempDir>,
@@ -109,6 +113,7 @@ impl Engine {
             run_index: RunIndex::default(),
             open_runs: RunCache::default(),
             graphs: GraphCache::default(),
+            failed_calls: Memo::default(),
             home: home.to_owned(),
             scratch,
         })

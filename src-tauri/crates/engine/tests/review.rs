@@ -67,6 +67,19 @@ fn the_overview_shows_what_the_new_prompt_cost() {
 }
 
 #[test]
+fn the_failures_follow_the_library() {
+    let failure = |run: &str| json!({"run_id": run, "type": "tool.failed", "tool": "send", "at": 1_772_445_600});
+    let (folder, engine) = library_with([failure("a")]);
+    let failed_calls = || engine.tool_failures(&all(), &Job::default()).unwrap()[0].calls;
+    assert_eq!(failed_calls(), 1);
+
+    let later = folder.path().join("later.jsonl");
+    std::fs::write(&later, failure("b").to_string()).unwrap();
+    engine.add(&[later], &ReadOptions::default(), &Job::default()).unwrap();
+    assert_eq!(failed_calls(), 2);
+}
+
+#[test]
 fn every_bar_leads_to_just_its_runs() {
     let mut random = fastrand::Rng::with_seed(9);
     let names = ["Café", "cafe", "a*", "ab", "say \"hi\"", "OR", "-x", "c:\\d"].map(Value::from);

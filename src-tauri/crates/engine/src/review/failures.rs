@@ -29,7 +29,7 @@ pub struct ToolFailures {
 }
 
 #[derive(Deserialize)]
-struct FailedCall {
+pub(crate) struct FailedCall {
     run_id: Text,
     name: Option<Text>,
     error_class: Option<Text>,
@@ -40,7 +40,8 @@ impl Engine {
     pub fn tool_failures(&self, filter: &Filter, job: &Job) -> Result<Vec<ToolFailures>> {
         let runs = self.runs(filter, job)?;
         let selected: foldhash::HashSet<_> = runs.iter().map(|run| run.run_id.as_str()).collect();
-        let calls: Vec<FailedCall> = self.rows(Listing::Calls, Filter::parse(FAILED)?, job)?;
+        let calls =
+            self.failed_calls.get(self.revision(), || self.rows(Listing::Calls, Filter::parse(FAILED)?, job))?;
         let mut groups = BTreeMap::<_, Vec<&FailedCall>>::new();
         for call in calls.iter().filter(|call| selected.contains(call.run_id.as_str())) {
             groups.entry([&call.name, &call.error_class].map(|word| word.as_deref().map(fold))).or_default().push(call);

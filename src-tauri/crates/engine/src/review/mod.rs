@@ -15,6 +15,7 @@ use rastro_model::review::{Pattern, PatternKind};
 use serde::de::DeserializeOwned;
 
 pub use self::compare::{ComparisonPage, LastAlignment};
+pub(crate) use self::failures::FailedCall;
 pub use self::failures::ToolFailures;
 pub use self::queue::{ReviewQueue, SAMPLE_EACH};
 pub use self::steps::{NotePage, StepPage};

@@ -9,8 +9,8 @@ use rastro_model::{RunRow, RunStatus, Severity, Timestamp};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::memo::Same;
 use super::{Page, Views, brief, parse};
+use crate::memo::Same;
 use crate::{Job, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]

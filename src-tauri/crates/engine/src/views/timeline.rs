@@ -7,11 +7,11 @@ use rastro_model::CallIx;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::memo::Same;
 use super::outline::Outline;
 use super::rows::{TimelineRow, call_row, run_row};
 use super::{Category, Page, Views, parse};
 use crate::Result;
+use crate::memo::Same;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, TS)]
 #[ts(export)]

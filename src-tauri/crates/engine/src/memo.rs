@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::Result;
 
-pub(super) struct Memo<K, V>(Mutex<Option<(K, Arc<V>)>>);
+pub(crate) struct Memo<K, V>(Mutex<Option<(K, Arc<V>)>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -16,7 +16,7 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: PartialEq, V> Memo<K, V> {
     /// Callers that arrive while the answer is being made wait for it, rather than make it again.
-    pub(super) fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+    pub(crate) fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let mut last = self.0.lock();
         if let Some((_, value)) = last.as_ref().filter(|(known, _)| *known == key) {
             return Ok(value.clone());
@@ -28,7 +28,7 @@ impl<K: PartialEq, V> Memo<K, V> {
 }
 
 /// As part of a key: the very same value, not an equal one.
-pub(super) struct Same<T>(pub(super) Arc<T>);
+pub(crate) struct Same<T>(pub(crate) Arc<T>);
 
 impl<T> PartialEq for Same<T> {
     fn eq(&self, other: &Self) -> bool {
