@@ -115,6 +115,7 @@ test("the names' column is widened by dragging and by keys, and the waterfall gi
     await app.keys("ArrowLeft");
     await waitFor("narrower names", async () => (await width(".call-cells")) === names + 60);
     assert.equal(await width(".call-track"), track - 60);
+    assert.equal(await app.run(() => getSelection().toString()), "");
   }));
 
 test("the last row is reached in a tree 10,000 deep", () => {

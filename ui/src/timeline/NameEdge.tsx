@@ -15,14 +15,19 @@ export const useNamesWidth = create<number | null>(() => null);
 
 export function NameEdge({ names }: { names: RefObject<HTMLDivElement | null> }) {
   const { width } = useSize(names);
-  const resize = (to: number) => useNamesWidth.setState(clamp(to, NARROWEST, WIDEST), true);
+
+  /** Starts from the width of this moment: the observed one may be a frame behind. */
+  function resizer() {
+    const from = names.current?.clientWidth ?? width;
+    return (dx: number) => useNamesWidth.setState(clamp(from + dx, NARROWEST, WIDEST), true);
+  }
 
   function onKeyDown(event: KeyboardEvent) {
     const step = KEY_STEPS[event.key];
     if (!step || event.altKey) return;
     event.preventDefault();
     event.stopPropagation();
-    resize(width + step);
+    resizer()(step);
   }
 
   return (
@@ -37,7 +42,7 @@ export function NameEdge({ names }: { names: RefObject<HTMLDivElement | null> })
       aria-valuenow={Math.round(width)}
       onKeyDown={onKeyDown}
       onDoubleClick={() => useNamesWidth.setState(null, true)}
-      onPointerDown={(event) => followDrag(event, (dx) => resize(width + dx))}
+      onPointerDown={(event) => followDrag(event, resizer())}
     />
   );
 }
