@@ -52,6 +52,7 @@ pub fn analyse(mut events: Vec<Event>, context: &Context<'_>) -> Run {
         calls,
         tree,
         call_events,
+        checks: Vec::new(),
         approvals: Vec::new(),
         artifacts: Vec::new(),
         overlay: Default::default(),

@@ -127,6 +127,8 @@ pub struct Event {
     pub status: Option<StatedStatus>,
     /// Absent if no `output` was logged.
     pub output: Option<OutputFacts>,
+    /// Of a tool's `output`, the start, the end and the verdicts in between: about 2 KB at most.
+    pub excerpt: Text,
     /// Rastro masked a secret here, so the original file still holds it.
     pub held_secret: bool,
     /// Its format records no times: `at` only keeps the order.
@@ -160,6 +162,7 @@ impl Event {
             attempt: None,
             status: None,
             output: None,
+            excerpt: Text::new(),
             held_secret: false,
             untimed: false,
             rest: Box::default(),
@@ -176,6 +179,9 @@ impl Event {
                 "parent_id" => event.parent_id = text(),
                 "attempt" => event.attempt = value.as_u64().and_then(|number| number.try_into().ok()),
                 "status" => event.status = value.as_str().and_then(|word| StatedStatus::parse(&word)),
+                "output" if kind == Some(CallKind::Tool) => {
+                    (event.output, event.excerpt) = (Some(OutputFacts::of(*value)), crate::excerpt::of(*value))
+                }
                 "output" => event.output = Some(OutputFacts::of(*value)),
                 "untimed" => event.untimed = value.as_bool() == Some(true),
                 key if Some(key) == name_key => event.name = text(),
@@ -207,7 +213,7 @@ impl Event {
 
     /// About how much memory it takes.
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.rest.len()
+        size_of::<Self>() + self.rest.len() + self.excerpt.len()
     }
 }
 

@@ -3,7 +3,9 @@
 pub mod approval;
 pub mod artifact;
 pub mod call;
+pub mod check;
 pub mod event;
+mod excerpt;
 pub mod filter;
 pub mod finding;
 pub mod fold;
@@ -19,6 +21,7 @@ mod words;
 pub use approval::*;
 pub use artifact::*;
 pub use call::*;
+pub use check::*;
 pub use event::*;
 pub use finding::*;
 pub use json::Json;

@@ -8,7 +8,8 @@ use ts_rs::TS;
 use crate::graph::Overlay;
 use crate::words::words;
 use crate::{
-    Approval, Artifact, Call, CallIx, CallKind, Event, EventIx, EventType, Finding, FindingCount, Json, Timestamp,
+    Approval, Artifact, Call, CallIx, CallKind, Check, Event, EventIx, EventType, Finding, FindingCount, Json,
+    Timestamp,
 };
 
 words! {
@@ -77,6 +78,8 @@ pub struct Run {
     pub tree: Vec<CallIx>,
     /// The events of each call.
     pub call_events: Groups,
+    /// In order of their calls.
+    pub checks: Vec<Check>,
     pub approvals: Vec<Approval>,
     pub artifacts: Vec<Artifact>,
     pub overlay: Overlay,
