@@ -8,12 +8,12 @@ const PURGE_DELAY: mi_option_t = 15;
 
 /// While it lives, freed memory goes back to the system at once. That is slower, but otherwise the tables of each step
 /// in the analysis of a long run linger beside those of the next.
-pub(crate) struct Frugal {
+pub(crate) struct EagerPurge {
     usual_delay: std::ffi::c_long,
 }
 
 // SAFETY: the option is one word that the allocator reads as it goes, and either value is valid at any moment.
-impl Frugal {
+impl EagerPurge {
     pub fn begin() -> Self {
         let usual_delay = unsafe { mi_option_get(PURGE_DELAY) };
         unsafe { mi_option_set(PURGE_DELAY, 0) };
@@ -21,7 +21,7 @@ impl Frugal {
     }
 }
 
-impl Drop for Frugal {
+impl Drop for EagerPurge {
     fn drop(&mut self) {
         unsafe { mi_option_set(PURGE_DELAY, self.usual_delay) }
     }

@@ -21,7 +21,7 @@ impl Engine {
     pub fn doctor(&self, job: &Job) -> Result<Checkup> {
         let mut checkup = Checkup::default();
         let runs = {
-            let _turn = self.take_turn(job)?;
+            let _lock = self.lock_for_writing(job)?;
             let db = self.store.db()?;
             checkup.problems.extend(db.faults()?.iter().map(|fault| format!("the database file is damaged: {fault}")));
             let runs = db.runs()?;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use rastro_model::Timestamp;
 use rastro_model::filter::Filter;
-use rastro_store::{Db, RunKey, Shelf, Source, StoredRun};
+use rastro_store::{CacheKind, Db, RunKey, Source, StoredRun};
 use sha2::{Digest, Sha256};
 
-use crate::library::Turn;
+use crate::library::WriteLock;
 use crate::{Engine, Error, ErrorCode, Job, Result};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
@@ -43,9 +43,9 @@ impl Engine {
 
     /// Deletes runs with their notes and artifact copies, and leaves nothing of them in the library's folder.
     pub fn forget(&self, run_ids: &[impl AsRef<str>]) -> Result<()> {
-        let turn = self.take_turn(&Job::default())?;
+        let lock = self.lock_for_writing(&Job::default())?;
         let runs = run_ids.iter().map(|run_id| self.stored_run(run_id.as_ref())).collect::<Result<Vec<_>>>()?;
-        if self.forget_runs(&turn, &runs)? {
+        if self.forget_runs(&lock, &runs)? {
             return Ok(());
         }
         let cause = "the runs are forgotten, but their traces could not yet be wiped, because the disk is full or the \
@@ -53,14 +53,14 @@ impl Engine {
         Err(Error::new(ErrorCode::Library, cause))
     }
 
-    fn forget_runs(&self, turn: &Turn, runs: &[StoredRun]) -> Result<bool> {
+    fn forget_runs(&self, lock: &WriteLock, runs: &[StoredRun]) -> Result<bool> {
         self.store.db()?.write(|db| {
             runs.iter().try_for_each(|run| self.delete(db, run))?;
             db.delete_orphans()?;
             db.set_scrubbing(true)
         })?;
         self.open_runs.clear();
-        self.scrub(turn)
+        self.scrub(lock)
     }
 
     fn delete(&self, db: &Db<'_>, run: &StoredRun) -> rastro_store::Result<()> {
@@ -85,7 +85,7 @@ impl Engine {
     }
 
     /// Wipes what deleted runs left on disk. False if it has to be tried again.
-    pub(crate) fn scrub(&self, _turn: &Turn) -> Result<bool> {
+    pub(crate) fn scrub(&self, _lock: &WriteLock) -> Result<bool> {
         let db = self.store.db()?;
         self.vault.retain(&artifact_hashes(&db, None)?)?;
         let backup = self.store.backup_path();
@@ -118,10 +118,10 @@ impl Engine {
 
     fn forget_present(&self, run_ids: &[String], job: &Job) -> Result<()> {
         if !run_ids.is_empty() {
-            let turn = self.take_turn(job)?;
+            let lock = self.lock_for_writing(job)?;
             let db = self.store.db()?;
             let runs = run_ids.iter().filter_map(|run_id| db.run(run_id).transpose()).collect::<Result<Vec<_>, _>>()?;
-            self.forget_runs(&turn, &runs)?;
+            self.forget_runs(&lock, &runs)?;
         }
         Ok(())
     }
@@ -162,8 +162,8 @@ impl Engine {
 /// The hashes of the bytes that one run shows, or that any does.
 pub(crate) fn artifact_hashes(db: &Db<'_>, run: Option<RunKey>) -> Result<HashSet<String>> {
     let mut hashes = HashSet::new();
-    for (_, shelf) in db.shelves(Shelf::Hashes, run)? {
-        hashes.extend(shelf.unpack::<String>()?);
+    for (_, entry) in db.cached(CacheKind::Hashes, run)? {
+        hashes.extend(entry.unpack::<String>()?);
     }
     Ok(hashes)
 }

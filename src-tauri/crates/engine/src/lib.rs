@@ -5,6 +5,7 @@ mod allocator;
 mod archive;
 pub mod artifacts;
 pub mod checks;
+mod compat;
 mod derive;
 mod doctor;
 mod error;

@@ -75,13 +75,13 @@ impl Engine {
             return Ok((engine, report));
         }
         let library = Self::library()?;
-        let given = options.read()?;
-        if given.is_empty() {
+        let overrides = options.read()?;
+        if overrides.is_empty() {
             return Ok((library, AddReport::default()));
         }
         let copy = Self::temporary(&library.home, |database| Ok(library.store.db()?.copy_to(database)?))?;
         let runs = copy.store.db()?.runs()?;
-        let report = copy.derive_again(runs, &given, job)?;
+        let report = copy.derive_again(runs, &overrides, job)?;
         Ok((copy, report))
     }
 
@@ -146,13 +146,13 @@ impl Engine {
             self.store.db()?.write(|db| db.set_derivation(&derivation))?;
         }
         if self.store.db()?.was_scrubbing()? {
-            self.scrub(&self.take_turn(job)?)?;
+            self.scrub(&self.lock_for_writing(job)?)?;
         }
         self.apply_retention(job)
     }
 
     /// Waits until nobody else adds or forgets, and clears what one who was killed left behind.
-    pub(crate) fn take_turn(&self, job: &Job) -> Result<Turn> {
+    pub(crate) fn lock_for_writing(&self, job: &Job) -> Result<WriteLock> {
         let path = self.home.join("library.lock");
         let file = File::create(&path).map_err(Error::at(&path))?;
         while let Err(cause) = file.try_lock() {
@@ -164,14 +164,14 @@ impl Engine {
         }
         let db = self.store.db()?;
         if db.was_adding()? {
-            db.write(|db| db.discard_unsettled())?;
+            db.write(|db| db.discard_uncommitted())?;
         }
-        Ok(Turn { _lock: file })
+        Ok(WriteLock { _lock: file })
     }
 }
 
 /// The right to change events and runs, until it is dropped or its process dies.
-pub(crate) struct Turn {
+pub(crate) struct WriteLock {
     _lock: File,
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use rastro_formats::Masker;
 use rastro_model::review::Note;
 
-use crate::options::Given;
+use crate::options::Overrides;
 use crate::{Engine, Job, ReadOptions, Result, unknown_id};
 
 pub(crate) fn masked(note: Note, masker: &Masker) -> Note {
@@ -55,7 +55,10 @@ impl Engine {
 
     /// Hides a kind of finding for one run, or shows it again.
     pub fn dismiss(&self, run_id: &str, finding: &str, dismissed: bool) -> Result<()> {
-        self.change_run(run_id, &Given { dismissals: vec![(finding.to_owned(), dismissed)], ..Given::default() })
+        self.change_run(
+            run_id,
+            &Overrides { dismissals: vec![(finding.to_owned(), dismissed)], ..Overrides::default() },
+        )
     }
 
     /// Looks for a run's artifacts in one more folder.
@@ -63,7 +66,7 @@ impl Engine {
         self.change_run(run_id, &ReadOptions { artifacts: vec![folder.to_owned()], ..ReadOptions::default() }.read()?)
     }
 
-    fn change_run(&self, run_id: &str, given: &Given) -> Result<()> {
-        self.derive_again(vec![self.stored_run(run_id)?], given, &Job::default()).map(drop)
+    fn change_run(&self, run_id: &str, overrides: &Overrides) -> Result<()> {
+        self.derive_again(vec![self.stored_run(run_id)?], overrides, &Job::default()).map(drop)
     }
 }

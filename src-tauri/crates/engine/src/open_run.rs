@@ -10,8 +10,8 @@ use rastro_store::{CallNames, Store, StoredRow, StoredRun};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::derive::{Analysed, Deriver, RunEvents, stamp_at};
-use crate::options::Given;
+use crate::derive::{Analysed, Deriver, RunEvents, meta_at};
+use crate::options::Overrides;
 use crate::query::{Scan, with_finding};
 use crate::{Engine, Error, Job, Result, unknown_id};
 
@@ -92,8 +92,8 @@ impl Engine {
         if events.events.is_empty() {
             return Err(gone());
         }
-        let given = Given::default();
-        let deriver = Deriver::new(self, &given, &sources, false)?;
+        let overrides = Overrides::default();
+        let deriver = Deriver::new(self, &overrides, &sources, false)?;
         let mut analysed = deriver.analyse(&stored, events, None)?;
         deriver.finish()?;
         if let Some(outlier) = &outlier {
@@ -133,18 +133,18 @@ impl OpenRun {
         let place = self.event(event).place;
         let db = self.store.db()?.snapshot()?;
         let block = db.block(db.block_at(self.stored.key, place)?.ok_or_else(gone)?.id)?.unpack()?;
-        let (_, json) = block.lines().find(|(stamp, _)| stamp.place == place).ok_or_else(gone)?;
+        let (_, json) = block.lines().find(|(meta, _)| meta.place == place).ok_or_else(gone)?;
         Ok(self.names.fill(place, json).into_owned())
     }
 
     pub fn origin(&self, event: EventIx) -> Result<Origin> {
-        let stamp = stamp_at(&self.analysed.stamps, self.events.get(event as usize).ok_or_else(gone)?.place);
-        Ok(Origin { file: self.analysed.files[&stamp.source].to_string(), line: stamp.line.into() })
+        let meta = meta_at(&self.analysed.metas, self.events.get(event as usize).ok_or_else(gone)?.place);
+        Ok(Origin { file: self.analysed.files[&meta.source].to_string(), line: meta.line.into() })
     }
 
     /// The event that the library keeps at a place.
     pub fn event_at(&self, place: u32) -> Option<EventIx> {
-        let found = self.analysed.stamps.binary_search_by_key(&place, |stamp| stamp.place).ok()?;
+        let found = self.analysed.metas.binary_search_by_key(&place, |meta| meta.place).ok()?;
         Some(self.by_place[found])
     }
 

@@ -26,7 +26,7 @@ pub struct ReadOptions {
 
 /// [`ReadOptions`] with their files read, or a change that the user makes to stored runs.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Given {
+pub(crate) struct Overrides {
     pub prices: BTreeMap<String, ModelPrice>,
     /// The text of a graph file, not yet masked.
     pub graph: Option<String>,
@@ -35,14 +35,14 @@ pub(crate) struct Given {
     pub dismissals: Vec<(String, bool)>,
 }
 
-impl Given {
+impl Overrides {
     pub fn is_empty(&self) -> bool {
         self.prices.is_empty() && self.graph.is_none() && self.folders.is_empty() && self.dismissals.is_empty()
     }
 }
 
 impl ReadOptions {
-    pub(crate) fn read(&self) -> Result<Given> {
+    pub(crate) fn read(&self) -> Result<Overrides> {
         let prices = |path: &PathBuf| {
             Prices::parse(&read_text(path)?).map_err(|error| Error::in_file(path, error.line, error.cause))
         };
@@ -50,7 +50,7 @@ impl ReadOptions {
             folder if folder.is_dir() => Ok(folder),
             _ => Err(Error::invalid(format!("{} is not a folder", path.display()))),
         };
-        Ok(Given {
+        Ok(Overrides {
             prices: self.prices.as_ref().map(prices).transpose()?.unwrap_or_default(),
             graph: self.graph.as_deref().map(read_graph).transpose()?,
             folders: self.artifacts.iter().map(folder).collect::<Result<_>>()?,
@@ -75,12 +75,12 @@ impl RunOptions {
         serde_json::from_str(&run.options).unwrap_or_default()
     }
 
-    pub fn with(mut self, given: &Given) -> Self {
-        self.prices.extend(given.prices.clone());
-        self.graph_given |= given.graph.is_some();
-        self.folders.retain(|folder| !given.folders.contains(folder));
-        self.folders.extend_from_slice(&given.folders);
-        for (finding, dismissed) in &given.dismissals {
+    pub fn with(mut self, overrides: &Overrides) -> Self {
+        self.prices.extend(overrides.prices.clone());
+        self.graph_given |= overrides.graph.is_some();
+        self.folders.retain(|folder| !overrides.folders.contains(folder));
+        self.folders.extend_from_slice(&overrides.folders);
+        for (finding, dismissed) in &overrides.dismissals {
             self.dismissed.retain(|other| other != finding);
             self.dismissed.extend(dismissed.then(|| finding.clone()));
         }

@@ -6,7 +6,7 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 use image::{GenericImageView, ImageFormat, Rgb, RgbImage};
-use rastro_engine::artifacts::{Places, Vault, reference_of};
+use rastro_engine::artifacts::{SearchFolders, Vault, reference_of};
 use rastro_model::ArtifactState::*;
 use rastro_model::{ArtifactClaim, FoundBytes};
 use tempfile::TempDir;
@@ -45,7 +45,7 @@ impl Disk {
             ArtifactClaim { artifact_ref: reference.into(), path: path.map(String::from), media_type: None, place: 0 };
         let folders = folders.iter().map(|name| self.path(name)).collect();
         let finder = vault.finder();
-        let found = finder.find(&[(&claim, &Places { log_folder: Some(self.path("logs")), folders })]).remove(0);
+        let found = finder.find(&[(&claim, &SearchFolders { log_folder: Some(self.path("logs")), folders })]).remove(0);
         finder.finish().unwrap();
         found
     }

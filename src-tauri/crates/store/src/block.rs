@@ -4,14 +4,14 @@ use rastro_model::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::compression::{compress, decompress};
-use crate::{Result, SourceId, damaged, grams};
+use crate::{Result, SourceId, bloom, damaged};
 
 /// Smaller blocks let a search pass over more; larger ones compress better.
 const FULL_BYTES: usize = 60 * 1024;
 
 /// What the library knows of an event besides its JSON. The order of fields is part of the library's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct EventMeta {
     pub at: Timestamp,
     /// Its number within the run. It rises through the run's blocks, and never changes.
     pub place: u32,
@@ -20,14 +20,14 @@ pub struct Stamp {
     pub held_secret: bool,
     /// A later event with its id replaces it.
     pub revisable: bool,
-    /// No event, but the withdrawal of the one with its id. Settling the run removes both.
+    /// No event, but the withdrawal of the one with its id. Committing the run removes both.
     pub retraction: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Block {
-    pub stamps: Vec<Stamp>,
-    /// One line for each stamp, each ending in a line break.
+    pub stamps: Vec<EventMeta>,
+    /// One line for each meta, each ending in a line break.
     pub text: String,
 }
 
@@ -41,13 +41,13 @@ pub struct PackedBlock {
 pub struct SealedBlock {
     pub(crate) first_place: u32,
     pub(crate) packed: PackedBlock,
-    pub(crate) grams: Vec<u8>,
+    pub(crate) bloom: Vec<u8>,
 }
 
 impl Block {
-    pub fn push(&mut self, stamp: Stamp, json: &str) {
+    pub fn push(&mut self, meta: EventMeta, json: &str) {
         debug_assert!(!json.contains('\n'));
-        self.stamps.push(stamp);
+        self.stamps.push(meta);
         // A block that is on its way to being full grows once, and is not copied at each doubling.
         let is_filling = self.text.len() > FULL_BYTES / 8 && self.text.capacity() < FULL_BYTES;
         let room = if is_filling { FULL_BYTES + FULL_BYTES / 16 - self.text.len() } else { 0 };
@@ -64,7 +64,7 @@ impl Block {
         self.text.len() >= FULL_BYTES
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = (&Stamp, &str)> {
+    pub fn lines(&self) -> impl Iterator<Item = (&EventMeta, &str)> {
         let mut start = 0;
         let ends = memchr::memchr_iter(b'\n', self.text.as_bytes());
         self.stamps.iter().zip(ends.map(move |end| &self.text[std::mem::replace(&mut start, end + 1)..end]))
@@ -74,19 +74,19 @@ impl Block {
     pub fn seal(&self) -> Result<SealedBlock> {
         let stamps = postcard::to_stdvec(&self.stamps).map_err(damaged)?;
         let packed = PackedBlock { stamps, body: compress(self.text.as_bytes()) };
-        Ok(SealedBlock { first_place: self.stamps[0].place, packed, grams: grams::of(&self.text) })
+        Ok(SealedBlock { first_place: self.stamps[0].place, packed, bloom: bloom::of(&self.text) })
     }
 }
 
 impl PackedBlock {
     pub fn unpack(&self) -> Result<Block> {
         Ok(Block {
-            stamps: unpack_stamps(&self.stamps)?,
+            stamps: unpack_metas(&self.stamps)?,
             text: String::from_utf8(decompress(&self.body)?).map_err(damaged)?,
         })
     }
 }
 
-pub(crate) fn unpack_stamps(bytes: &[u8]) -> Result<Vec<Stamp>> {
+pub(crate) fn unpack_metas(bytes: &[u8]) -> Result<Vec<EventMeta>> {
     postcard::from_bytes(bytes).map_err(damaged)
 }

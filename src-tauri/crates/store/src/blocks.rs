@@ -2,8 +2,8 @@
 
 use rusqlite::Row;
 
-use crate::block::unpack_stamps;
-use crate::{Block, Db, Grams, PackedBlock, Result, RunKey, SealedBlock, Stamp, damaged, grams};
+use crate::block::unpack_metas;
+use crate::{Block, BloomFilter, Db, EventMeta, PackedBlock, Result, RunKey, SealedBlock, bloom, damaged};
 
 pub type BlockId = i64;
 
@@ -20,7 +20,7 @@ impl Db<'_> {
             "INSERT INTO blocks (run, first_place, stamps, body) VALUES (?, ?, ?, ?)",
             (run, block.first_place, &block.packed.stamps, &block.packed.body),
         )?;
-        self.change("INSERT INTO grams VALUES (last_insert_rowid(), ?)", [&block.grams])
+        self.change("INSERT INTO grams VALUES (last_insert_rowid(), ?)", [&block.bloom])
     }
 
     pub fn delete_block(&self, id: BlockId) -> Result<()> {
@@ -37,7 +37,7 @@ impl Db<'_> {
     }
 
     /// The blocks that queries see, of one run or of all, by run and place.
-    pub fn settled_blocks(&self, run: Option<RunKey>) -> Result<Vec<BlockRef>> {
+    pub fn committed_blocks(&self, run: Option<RunKey>) -> Result<Vec<BlockRef>> {
         self.all(
             "SELECT blocks.id, run, first_place FROM runs CROSS JOIN blocks ON run = runs.id AND first_place < places
              WHERE runs.id BETWEEN ? AND ? ORDER BY runs.id, first_place",
@@ -61,18 +61,18 @@ impl Db<'_> {
     }
 
     /// Much cheaper than the whole block.
-    pub fn stamps(&self, id: BlockId) -> Result<Vec<Stamp>> {
+    pub fn event_metas(&self, id: BlockId) -> Result<Vec<EventMeta>> {
         let stamps = self.one("SELECT stamps FROM blocks WHERE id = ?", [id], |row| row.get::<_, Vec<u8>>(0))?;
-        unpack_stamps(&stamps.unwrap_or_default())
+        unpack_metas(&stamps.unwrap_or_default())
     }
 
     /// Asks a block's filter. Absent if it has none.
-    pub fn with_grams<T>(&self, id: BlockId, ask: impl FnOnce(Grams<'_>) -> T) -> Result<Option<T>> {
-        self.one("SELECT bits FROM grams WHERE block = ?", [id], |row| Ok(ask(Grams(row.get_ref(0)?.as_blob()?))))
+    pub fn with_bloom_filter<T>(&self, id: BlockId, ask: impl FnOnce(BloomFilter<'_>) -> T) -> Result<Option<T>> {
+        self.one("SELECT bits FROM grams WHERE block = ?", [id], |row| Ok(ask(BloomFilter(row.get_ref(0)?.as_blob()?))))
     }
 
     /// Makes a block's filter anew from its events.
     pub fn index_block(&self, id: BlockId, block: &Block) -> Result<()> {
-        self.change("INSERT OR REPLACE INTO grams VALUES (?, ?)", (id, grams::of(&block.text)))
+        self.change("INSERT OR REPLACE INTO grams VALUES (?, ?)", (id, bloom::of(&block.text)))
     }
 }

@@ -5,21 +5,23 @@
 
 mod block;
 mod blocks;
+mod bloom;
+mod cache;
+mod compat;
 mod compression;
 mod connection;
-mod grams;
 mod notes;
 mod runs;
-mod shelves;
 mod sources;
 mod upkeep;
 
-pub use block::{Block, PackedBlock, SealedBlock, Stamp};
+pub use block::{Block, EventMeta, PackedBlock, SealedBlock};
 pub use blocks::{BlockId, BlockRef};
+pub use bloom::BloomFilter;
+pub use cache::{CacheEntry, CacheKind, CallNames, StoredCall, StoredRow};
+pub use compat::*;
 pub use connection::{Db, Durability, FORMAT_VERSION, Store};
-pub use grams::Grams;
-pub use runs::{Derived, RunKey, StoredRun, Unfound};
-pub use shelves::{CallNames, PackedShelf, Shelf, StoredCall, StoredRow};
+pub use runs::{Derived, MissingArtifacts, RunKey, StoredRun};
 pub use sources::{Source, SourceId};
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;

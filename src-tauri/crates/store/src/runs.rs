@@ -2,7 +2,7 @@
 
 use rusqlite::Row;
 
-use crate::{Db, PackedShelf, Result, SourceId};
+use crate::{CacheEntry, Db, Result, SourceId};
 
 pub type RunKey = i64;
 
@@ -20,7 +20,7 @@ pub struct StoredRun {
 
 /// Which of a run's artifacts were not found, and so might be by looking again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unfound {
+pub enum MissingArtifacts {
     Nothing,
     KnownByHash,
     KnownByPath,
@@ -32,9 +32,9 @@ pub struct Derived {
     pub options: String,
     /// The hash and the text of its declared graph.
     pub graph: Option<(i64, std::sync::Arc<str>)>,
-    pub unfound: Unfound,
+    pub unfound: MissingArtifacts,
     pub row: String,
-    pub shelves: Vec<PackedShelf>,
+    pub shelves: Vec<CacheEntry>,
     pub sources: Vec<SourceId>,
 }
 
@@ -65,7 +65,7 @@ impl Db<'_> {
     }
 
     /// The runs with events from a source, of those that lack at least so much.
-    pub fn runs_of_source(&self, source: SourceId, lacking: Unfound) -> Result<Vec<StoredRun>> {
+    pub fn runs_of_source(&self, source: SourceId, lacking: MissingArtifacts) -> Result<Vec<StoredRun>> {
         self.all(
             select_runs!("WHERE id IN (SELECT run FROM run_sources WHERE source = ?) AND unfound >= ?"),
             (source, lacking as u8),
@@ -84,12 +84,12 @@ impl Db<'_> {
         Ok(self.one("SELECT ifnull(max(id), 0) FROM runs", (), |row| row.get(0))?.unwrap_or_default())
     }
 
-    /// No query sees the run before [`Db::settle_run`].
+    /// No query sees the run before [`Db::commit_run`].
     pub fn insert_run(&self, run: RunKey, run_id: &str) -> Result<()> {
         self.change("INSERT INTO runs (id, run_id) VALUES (?, ?)", (run, run_id))
     }
 
-    pub fn settle_run(&self, run: RunKey, derived: &Derived) -> Result<()> {
+    pub fn commit_run(&self, run: RunKey, derived: &Derived) -> Result<()> {
         if let Some((hash, body)) = &derived.graph {
             self.change("INSERT OR IGNORE INTO graphs VALUES (?, ?)", (hash, &**body))?;
         }
@@ -103,7 +103,7 @@ impl Db<'_> {
         for source in &derived.sources {
             self.change("INSERT INTO run_sources VALUES (?, ?)", (run, source))?;
         }
-        self.replace_shelves(run, &derived.shelves)
+        self.replace_cache(run, &derived.shelves)
     }
 
     pub fn delete_run(&self, run: RunKey) -> Result<()> {

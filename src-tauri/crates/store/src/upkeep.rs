@@ -14,8 +14,8 @@ impl Db<'_> {
         Ok(self.meta("adding")?.unwrap_or(false))
     }
 
-    /// Removes what an interrupted add left unsettled. Its files were not marked as read, so nothing is lost.
-    pub fn discard_unsettled(&self) -> Result<()> {
+    /// Removes what an interrupted add left uncommitted. Its files were not marked as read, so nothing is lost.
+    pub fn discard_uncommitted(&self) -> Result<()> {
         self.change("DELETE FROM runs WHERE places = 0", ())?;
         self.change(
             "DELETE FROM blocks WHERE id IN (SELECT blocks.id FROM runs CROSS JOIN blocks ON run = runs.id AND first_place >= places)",

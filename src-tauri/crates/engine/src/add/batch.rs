@@ -7,13 +7,13 @@ use std::sync::Arc;
 use rastro_formats::{Record, Sink, Skipped};
 use rastro_store::{Source, SourceId, StoredRun};
 
+use super::commit::Committer;
 use super::intake::Intake;
 use super::pipeline::Pipeline;
-use super::settle::Settler;
 use super::{AddReport, Warning};
 use crate::derive::{Deriver, KeptGraph};
 use crate::forget::Forgotten;
-use crate::options::Given;
+use crate::options::Overrides;
 use crate::{Engine, Error, Job, Result};
 
 /// Stands for the run of a file that names none, once that run is forgotten. No real run has an empty id.
@@ -41,7 +41,7 @@ pub(super) struct Batch<'a> {
 
 /// How a batch treats what it reads.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Manner {
+pub(super) struct BatchMode {
     pub preview: bool,
     pub rereads_graphs: bool,
 }
@@ -50,27 +50,28 @@ impl Engine {
     /// Lets `feed` fill a batch, and makes it count. If anything fails, the files are not marked as read.
     pub(super) fn batch(
         &self,
-        given: &Given,
-        manner: Manner,
+        overrides: &Overrides,
+        mode: BatchMode,
         job: &Job,
         feed: impl FnOnce(&mut Batch<'_>) -> Result<Option<super::pipeline::Write<'static>>>,
     ) -> Result<AddReport> {
-        let _turn = self.take_turn(job)?;
+        let _lock = self.lock_for_writing(job)?;
         let db = self.store.db()?;
         let sources = db.sources()?;
-        let deriver = Deriver::new(self, given, &sources, manner.rereads_graphs)?;
-        let settler = Settler { store: &self.store, deriver, gains: Default::default(), frugal: Default::default() };
+        let deriver = Deriver::new(self, overrides, &sources, mode.rereads_graphs)?;
+        let committer =
+            Committer { store: &self.store, deriver, gains: Default::default(), eager_purge: Default::default() };
         let (mut report, met) = Pipeline::run(&self.store, |mut pipeline| {
             pipeline.write(|db| db.set_adding(true));
             let named_runs = sources.iter().filter_map(|it| Some((it.default_run_id.clone()?, it.first_path.clone())));
             let mut batch = Batch {
                 engine: self,
                 job,
-                intake: Intake::new(pipeline, &settler, manner.preview)?,
+                intake: Intake::new(pipeline, &committer, mode.preview)?,
                 report: AddReport::default(),
                 graph: None,
                 named: HashSet::new(),
-                deriver: &settler.deriver,
+                deriver: &committer.deriver,
                 default_runs: named_runs.collect(),
                 sources: sources.into_iter().map(|source| (source.id, source)).collect(),
                 changed: BTreeSet::new(),
@@ -82,7 +83,7 @@ impl Engine {
             batch.finish(last_write)
         })?;
 
-        let gains = settler.gains.into_inner();
+        let gains = committer.gains.into_inner();
         let mut listed: HashSet<String> = report.run_ids.iter().cloned().collect();
         for run in met {
             let Some(&Some(gained)) = gains.get(&run.key) else { continue };
@@ -92,7 +93,7 @@ impl Engine {
                 report.run_ids.push(run.run_id);
             }
         }
-        let mut warnings = settler.deriver.finish()?;
+        let mut warnings = committer.deriver.finish()?;
         warnings.sort();
         warnings.dedup();
         warnings.into_iter().for_each(|warning| report.warn(warning));
@@ -101,8 +102,8 @@ impl Engine {
     }
 
     /// Analyses stored runs again, with what the user has given for them.
-    pub(crate) fn derive_again(&self, runs: Vec<StoredRun>, given: &Given, job: &Job) -> Result<AddReport> {
-        self.batch(given, Manner::default(), job, |batch| {
+    pub(crate) fn derive_again(&self, runs: Vec<StoredRun>, overrides: &Overrides, job: &Job) -> Result<AddReport> {
+        self.batch(overrides, BatchMode::default(), job, |batch| {
             runs.iter().try_for_each(|run| batch.revisit(&run.run_id))?;
             Ok(None)
         })
@@ -152,7 +153,7 @@ impl Batch<'_> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let met = self.intake.settle()?;
+        let met = self.intake.commit()?;
         let changed: Vec<Source> = self.changed.iter().map(|id| self.sources[id].clone()).collect();
         self.intake.pipeline.write(move |db| {
             for source in &changed {

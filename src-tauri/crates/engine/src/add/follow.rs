@@ -29,7 +29,7 @@ impl Engine {
                 stream.display()
             )));
         }
-        let given = options.read()?;
+        let overrides = options.read()?;
         let mut session = Session::new(self, options.mask_personal)?;
         let mut seen = None::<HashSet<InputFile>>;
         while !job.is_cancelled() {
@@ -46,7 +46,7 @@ impl Engine {
                 if session.masking != self.masking(options.mask_personal) {
                     session = Session::new(self, options.mask_personal)?;
                 }
-                match self.add_inputs(&mut session, &inputs, &given, options, true, job) {
+                match self.add_inputs(&mut session, &inputs, &overrides, options, true, job) {
                     Err(error) if error.code == ErrorCode::Cancelled => break,
                     report => on_report(report?),
                 }

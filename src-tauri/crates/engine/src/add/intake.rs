@@ -1,7 +1,7 @@
 //! Sorting the events that are read into runs and blocks.
 //!
-//! Blocks are stored as they fill, but no query sees them until their run is settled. A new run keeps the facts of
-//! its events in memory, and is settled as soon as it has ended. Any other is settled from its blocks at the end.
+//! Blocks are stored as they fill, but no query sees them until their run is committed. A new run keeps the facts of
+//! its events in memory, and is committed as soon as it has ended. Any other is committed from its blocks at the end.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use rastro_formats::Record;
 use rastro_model::{Event, EventType, Json, Text, Timestamp};
-use rastro_store::{Block, Db, RunKey, SourceId, Stamp, StoredRun};
+use rastro_store::{Block, Db, EventMeta, RunKey, SourceId, StoredRun};
 
+use super::commit::{Committer, PendingRun};
 use super::pipeline::{Pipeline, Write};
-use super::settle::{Settler, Touched};
 use crate::Result;
-use crate::allocator::Frugal;
+use crate::allocator::EagerPurge;
 use crate::derive::{KeptGraph, RunEvents};
 
 /// Open runs are looked over once in so many events, or bytes, whichever comes first.
@@ -31,7 +31,7 @@ const PREVIEW_AFTER: Duration = Duration::from_millis(50);
 
 pub(super) struct Intake<'a> {
     pub pipeline: Pipeline<'a>,
-    settler: &'a Settler<'a>,
+    committer: &'a Committer<'a>,
     db: Db<'a>,
     runs: Vec<Arriving>,
     by_id: HashMap<Text, usize>,
@@ -43,7 +43,7 @@ pub(super) struct Intake<'a> {
 }
 
 struct Arriving {
-    run: Touched,
+    run: PendingRun,
     block: Block,
     /// All its events, while it is new to the library and has not been closed.
     held: Option<Box<Held>>,
@@ -51,7 +51,7 @@ struct Arriving {
     has_finished: bool,
     /// It has had an event since the last sweep.
     is_active: bool,
-    needs_settling: bool,
+    needs_commit: bool,
 }
 
 #[derive(Default)]
@@ -68,11 +68,11 @@ impl Arriving {
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(pipeline: Pipeline<'a>, settler: &'a Settler<'a>, preview: bool) -> Result<Self> {
-        let db = settler.store.db()?;
+    pub fn new(pipeline: Pipeline<'a>, committer: &'a Committer<'a>, preview: bool) -> Result<Self> {
+        let db = committer.store.db()?;
         Ok(Self {
             pipeline,
-            settler,
+            committer,
             last_key: db.last_run_key()?,
             db,
             runs: Vec::new(),
@@ -103,8 +103,8 @@ impl<'a> Intake<'a> {
         self.by_id.insert(run_id.into(), self.runs.len());
         self.runs.push(Arriving {
             held: (stored.places == 0).then(Box::default),
-            needs_settling: stored.places > 0,
-            run: Touched { next_place: stored.places, stored, graph },
+            needs_commit: stored.places > 0,
+            run: PendingRun { next_place: stored.places, stored, graph },
             block: Block::default(),
             is_open: false,
             has_finished: false,
@@ -114,7 +114,7 @@ impl<'a> Intake<'a> {
     }
 
     pub fn push(&mut self, index: usize, record: Record<'_>) {
-        let stamp = Stamp {
+        let meta = EventMeta {
             at: record.event.at,
             place: 0,
             source: record.source,
@@ -123,7 +123,7 @@ impl<'a> Intake<'a> {
             revisable: record.revisable,
             retraction: false,
         };
-        self.append(index, stamp, record.event, record.json);
+        self.append(index, meta, record.event, record.json);
     }
 
     pub fn retract(&mut self, index: usize, source: SourceId, event_id: &str) {
@@ -131,29 +131,29 @@ impl<'a> Intake<'a> {
             return;
         }
         let (at, json) = (Timestamp::default(), serde_json::json!({ "event_id": event_id }).to_string());
-        let stamp = Stamp { at, place: 0, source, line: 0, held_secret: false, revisable: false, retraction: true };
-        self.append(index, stamp, Event::new(at, Json::trusted(&json)), &json);
+        let meta = EventMeta { at, place: 0, source, line: 0, held_secret: false, revisable: false, retraction: true };
+        self.append(index, meta, Event::new(at, Json::trusted(&json)), &json);
     }
 
-    fn append(&mut self, index: usize, mut stamp: Stamp, event: Event, json: &str) {
+    fn append(&mut self, index: usize, mut meta: EventMeta, event: Event, json: &str) {
         let arriving = &mut self.runs[index];
-        stamp.place = arriving.run.next_place;
+        meta.place = arriving.run.next_place;
         arriving.run.next_place += 1;
-        if stamp.place == LONG_RUN {
-            self.settler.frugal.get_or_init(Frugal::begin);
+        if meta.place == LONG_RUN {
+            self.committer.eager_purge.get_or_init(EagerPurge::begin);
         }
         arriving.is_active = true;
         if matches!(event.event_type, EventType::RunFinished | EventType::RunResumed) {
             arriving.has_finished = event.event_type == EventType::RunFinished;
         }
-        arriving.block.push(stamp, json);
+        arriving.block.push(meta, json);
         match &mut arriving.held {
             Some(held) => {
-                held.bytes += event.weight() + size_of::<Stamp>();
-                held.revisable.extend(event.event_id.as_ref().filter(|_| stamp.revisable).cloned());
-                held.events.push(stamp, event, json);
+                held.bytes += event.weight() + size_of::<EventMeta>();
+                held.revisable.extend(event.event_id.as_ref().filter(|_| meta.revisable).cloned());
+                held.events.push(meta, event, json);
             }
-            None => arriving.needs_settling = true,
+            None => arriving.needs_commit = true,
         }
         if !std::mem::replace(&mut arriving.is_open, true) {
             self.open.push(index);
@@ -180,7 +180,7 @@ impl<'a> Intake<'a> {
     fn sweep(&mut self) {
         self.since_sweep = (0, 0);
         let is_preview =
-            self.preview_at.take_if(|at| Instant::now() >= *at).is_some() && self.settler.gains.lock().is_empty();
+            self.preview_at.take_if(|at| Instant::now() >= *at).is_some() && self.committer.gains.lock().is_empty();
         let largest = self.open.iter().copied().max_by_key(|&index| self.runs[index].bytes());
         let others = self.open.iter().filter(|&&index| Some(index) != largest);
         let is_crowded = others.map(|&index| self.runs[index].bytes()).sum::<usize>() > HELD_BYTES;
@@ -200,23 +200,23 @@ impl<'a> Intake<'a> {
         let arriving = &mut self.runs[index];
         arriving.is_open = false;
         if let Some(held) = arriving.held.take() {
-            let (settler, run) = (self.settler, arriving.run.clone());
-            self.pipeline.work(move || settler.settle_held(&run, held.events));
+            let (committer, run) = (self.committer, arriving.run.clone());
+            self.pipeline.work(move || committer.commit_held(&run, held.events));
         }
     }
 
-    /// Settles every run that was met, and gives them in the order of meeting.
-    pub fn settle(&mut self) -> Result<Vec<StoredRun>> {
+    /// Commits every run that was met, and gives them in the order of meeting.
+    pub fn commit(&mut self) -> Result<Vec<StoredRun>> {
         for index in std::mem::take(&mut self.open) {
             self.close(index);
         }
         self.pipeline.commit()?;
-        let settler = self.settler;
+        let committer = self.committer;
         let mut met = Vec::new();
-        for Arriving { run, needs_settling, .. } in std::mem::take(&mut self.runs) {
+        for Arriving { run, needs_commit, .. } in std::mem::take(&mut self.runs) {
             met.push(run.stored.clone());
-            if needs_settling || !settler.gains.lock().contains_key(&run.stored.key) {
-                self.pipeline.work(move || settler.settle_stored(&run));
+            if needs_commit || !committer.gains.lock().contains_key(&run.stored.key) {
+                self.pipeline.work(move || committer.commit_stored(&run));
             }
         }
         Ok(met)

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use rastro_formats::{Position, ReadError};
 use rastro_store::Source;
 
-use super::batch::Manner;
+use super::batch::BatchMode;
 use super::session::Session;
-use crate::options::Given;
+use crate::options::Overrides;
 use crate::{AddReport, Engine, Error, Job, ReadOptions, Result};
 
 pub struct Live {
     engine: Arc<Engine>,
     label: String,
-    given: Given,
+    overrides: Overrides,
     mask_personal: bool,
     /// Absent before the first piece, and after a failure that may have left the reader ahead of the library.
     reading: Option<(Session, Option<Source>)>,
@@ -23,13 +23,13 @@ impl Engine {
     /// `label` stands where a file's name would.
     pub fn live(self: &Arc<Self>, label: &str) -> Live {
         let (engine, label) = (self.clone(), label.to_owned());
-        Live { engine, label, given: Given::default(), mask_personal: false, reading: None }
+        Live { engine, label, overrides: Overrides::default(), mask_personal: false, reading: None }
     }
 }
 
 impl Live {
     pub fn with_options(self, options: &ReadOptions) -> Result<Self> {
-        Ok(Self { given: options.read()?, mask_personal: options.mask_personal, ..self })
+        Ok(Self { overrides: options.read()?, mask_personal: options.mask_personal, ..self })
     }
 
     /// Reads one piece, with what the earlier ones left to know, and commits it.
@@ -39,8 +39,8 @@ impl Live {
         let (mut session, mut source) =
             kept.map_or_else(|| Session::new(engine, self.mask_personal).map(|new| (new, None)), Ok)?;
         let mut refusal = None;
-        let manner = Manner { preview: false, rereads_graphs: true };
-        let report = engine.batch(&self.given, manner, &Job::default(), |batch| {
+        let mode = BatchMode { preview: false, rereads_graphs: true };
+        let report = engine.batch(&self.overrides, mode, &Job::default(), |batch| {
             let id = source.as_ref().map_or_else(|| batch.new_source(&self.label, true), |source| source.id);
             // The library drops a source for as long as no run has events from it.
             let source = source.get_or_insert_with(|| batch.source(id).clone());

@@ -1,6 +1,7 @@
 //! Adding logs to a library: once, as they grow, or as they arrive.
 
 mod batch;
+mod commit;
 mod follow;
 mod identity;
 mod import;
@@ -10,18 +11,17 @@ mod live;
 mod pipeline;
 mod repeats;
 mod session;
-mod settle;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use self::batch::Manner;
+use self::batch::BatchMode;
 use self::inputs::Inputs;
 pub use self::live::Live;
 use self::session::{Purpose, Session};
-use crate::options::Given;
+use crate::options::Overrides;
 use crate::{Engine, Error, Job, ReadOptions, Result};
 
 /// A file with nothing but bad lines should not fill the memory with its warnings.
@@ -71,9 +71,9 @@ impl Engine {
     /// Adds what is new in these files, folders or `-`. It is an error if none of them holds a log or is a graph.
     pub fn add(&self, paths: &[PathBuf], options: &ReadOptions, job: &Job) -> Result<AddReport> {
         let inputs = Inputs::find(paths, self.home())?;
-        let given = options.read()?;
+        let overrides = options.read()?;
         let mut session = Session::new(self, options.mask_personal)?;
-        let report = self.add_inputs(&mut session, &inputs, &given, options, false, job)?;
+        let report = self.add_inputs(&mut session, &inputs, &overrides, options, false, job)?;
         if report.files > 0 || report.cancelled || !report.graph_files.is_empty() || paths.is_empty() {
             return Ok(report);
         }
@@ -86,14 +86,14 @@ impl Engine {
         &self,
         session: &mut Session,
         inputs: &Inputs,
-        given: &Given,
+        overrides: &Overrides,
         options: &ReadOptions,
         following: bool,
         job: &Job,
     ) -> Result<AddReport> {
-        let manner = Manner { preview: options.preview, rereads_graphs: true };
-        let mut report = self.batch(given, manner, job, |batch| {
-            session.read_all(batch, inputs, Purpose { following, revisits: !given.is_empty() && !following })?;
+        let mode = BatchMode { preview: options.preview, rereads_graphs: true };
+        let mut report = self.batch(overrides, mode, job, |batch| {
+            session.read_all(batch, inputs, Purpose { following, revisits: !overrides.is_empty() && !following })?;
             let roots = inputs.roots.iter().filter(|_| batch.report.files > 0);
             let roots = roots.map(|root| root.to_string_lossy().into_owned()).collect();
             Ok(Some(session.finish(batch, roots)))

@@ -19,7 +19,7 @@ pub(super) struct Repeats {
 impl Repeats {
     /// Reading the same lines again, in whole or in part, never changes which events are kept.
     ///
-    /// The events before `first_new` have been settled, so only those that a new one resembles are looked at.
+    /// The events before `first_new` have been committed, so only those that a new one resembles are looked at.
     pub fn among(run: &RunEvents, first_new: usize) -> Self {
         let likeness = |index: usize| {
             (
@@ -42,9 +42,9 @@ impl Repeats {
         let mut holders = HashMap::<&str, u32>::with_capacity(suspects.len());
         let mut clashed = HashSet::default();
         for &index in suspects {
-            let (event, stamp) = (&run.events[index], &run.stamps[index]);
+            let (event, meta) = (&run.events[index], &run.metas[index]);
             let Some(id) = event.event_id.as_deref() else { continue };
-            if stamp.retraction {
+            if meta.retraction {
                 self.dropped.extend(holders.remove(id).map(|holder| holder as usize));
                 self.dropped.push(index);
                 continue;
@@ -57,8 +57,8 @@ impl Repeats {
                 }
             };
             let earlier = *holder.get() as usize;
-            if stamp.revisable {
-                let is_same = run.contents[earlier] == run.contents[index] && run.stamps[earlier].at == stamp.at;
+            if meta.revisable {
+                let is_same = run.contents[earlier] == run.contents[index] && run.metas[earlier].at == meta.at;
                 self.dropped.push(if is_same { index } else { holder.insert(index as u32) as usize });
             } else if identity(&run.events[earlier]) == identity(event) || !clashed.insert((id, identity(event))) {
                 self.dropped.push(index);
@@ -74,9 +74,9 @@ impl Repeats {
         let mut in_source = HashMap::<(u64, SourceId), u32>::new();
         let mut kept = HashMap::<u64, u32>::new();
         for &index in suspects.iter().filter(|&&index| run.events[index].event_id.is_none()) {
-            let (content, stamp) = (run.contents[index], &run.stamps[index]);
-            let count = in_source.entry((content, stamp.source)).or_default();
-            *count += u32::from(lines.insert((content, stamp.source, stamp.line)));
+            let (content, meta) = (run.contents[index], &run.metas[index]);
+            let count = in_source.entry((content, meta.source)).or_default();
+            *count += u32::from(lines.insert((content, meta.source, meta.line)));
             let kept = kept.entry(content).or_default();
             if *count > *kept {
                 *kept = *count;

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rastro_formats::{Links, Outcome, Position, ReadError, Reader, Resume, Sink};
 use rastro_model::settings::Masking;
-use rastro_store::{SourceId, Unfound};
+use rastro_store::{MissingArtifacts, SourceId};
 
 use super::Warning;
 use super::batch::Batch;
@@ -178,16 +178,16 @@ impl Session {
 /// Lists a known file's runs, and analyses again those that may come out otherwise now.
 fn revisit_runs(batch: &mut Batch<'_>, file: &InputFile, id: SourceId, all: bool, is_idle: bool) -> Result<()> {
     let db = batch.engine.store.db()?;
-    let runs = db.runs_of_source(id, Unfound::Nothing)?;
+    let runs = db.runs_of_source(id, MissingArtifacts::Nothing)?;
     batch.report.run_ids.extend(runs.iter().map(|run| run.run_id.clone()));
     let revisited = match (all, is_idle) {
         (true, _) => runs,
         (false, false) => Vec::new(),
         // Adding an unchanged log again is how a user says that its artifacts have arrived.
         (false, true) if file.path.with_file_name("artifacts").is_dir() => {
-            db.runs_of_source(id, Unfound::KnownByHash)?
+            db.runs_of_source(id, MissingArtifacts::KnownByHash)?
         }
-        (false, true) => db.runs_of_source(id, Unfound::KnownByPath)?,
+        (false, true) => db.runs_of_source(id, MissingArtifacts::KnownByPath)?,
     };
     revisited.iter().try_for_each(|run| batch.revisit(&run.run_id))
 }

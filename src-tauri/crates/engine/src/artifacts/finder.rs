@@ -9,10 +9,10 @@ use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes};
 use rayon::prelude::*;
 
 use super::content::Content;
-use super::folders::{Folders, Memo, Shelf, Target};
+use super::folders::{FolderIndex, Folders, Memo, Target};
 use super::hash::{digits_of, hash_file, is_hash};
-use super::memory::{Memory, Stamp};
-use super::{Places, Vault};
+use super::memory::{Fingerprint, Memory};
+use super::{SearchFolders, Vault};
 use crate::{Error, Result};
 
 /// `Send` and `Sync`: several runs are analysed at once.
@@ -42,8 +42,8 @@ impl<'a> Finder<'a> {
     }
 
     /// Answers in the order of the claims.
-    pub fn find(&self, claims: &[(&ArtifactClaim, &Places)]) -> Vec<FoundBytes> {
-        claims.par_iter().map(|(claim, places)| self.find_one(claim, places)).collect()
+    pub fn find(&self, claims: &[(&ArtifactClaim, &SearchFolders)]) -> Vec<FoundBytes> {
+        claims.par_iter().map(|(claim, search)| self.find_one(claim, search)).collect()
     }
 
     /// Ends the pass. It saves what was learnt, and fails if a copy could not be written.
@@ -52,21 +52,21 @@ impl<'a> Finder<'a> {
         self.failure.into_inner().map_or(Ok(()), Err)
     }
 
-    fn find_one(&self, claim: &ArtifactClaim, places: &Places) -> FoundBytes {
+    fn find_one(&self, claim: &ArtifactClaim, search: &SearchFolders) -> FoundBytes {
         let Some(digits) = digits_of(&claim.artifact_ref) else {
             return absent(ArtifactState::Missing, "Its reference is not a SHA-256 hash, so no file can be checked.");
         };
         if let Some(copy) = self.copy_of(digits) {
             return self.describe(claim, digits, &copy, ArtifactState::Verified);
         }
-        let target = claim.path.as_ref().map_or(Target::Nothing, |path| self.folders.resolve(path, places));
+        let target = claim.path.as_ref().map_or(Target::Nothing, |path| self.folders.resolve(path, search));
         let at_path = match &target {
             Target::File(file) => self.hash_of(file).map(|hash| (hash, file.clone())),
             Target::Nothing | Target::Outside => None,
         };
         let candidates = match &at_path {
             Some(file) if file.0.starts_with(digits) => vec![file.clone()],
-            _ => self.search(digits, places),
+            _ => self.search(digits, search),
         };
         match (candidates.as_slice(), target) {
             ([(hash, file)], _) if hash == digits => {
@@ -96,10 +96,10 @@ impl<'a> Finder<'a> {
     }
 
     /// Files whose hash starts with these digits, one for each hash: enough to tell none, one and several apart.
-    fn search(&self, digits: &str, places: &Places) -> Vec<(String, PathBuf)> {
+    fn search(&self, digits: &str, search: &SearchFolders) -> Vec<(String, PathBuf)> {
         let mut found = Vec::new();
-        for shelf in self.folders.shelves(places) {
-            let hashed = self.hashed(&shelf);
+        for index in self.folders.indexes(search) {
+            let hashed = self.hashed(&index);
             let from = hashed.partition_point(|(hash, _)| hash.as_str() < digits);
             found.extend(hashed[from..].iter().take(2).filter(|(hash, _)| hash.starts_with(digits)).cloned());
             if is_hash(digits) && !found.is_empty() {
@@ -109,15 +109,15 @@ impl<'a> Finder<'a> {
         one_for_each_hash(found)
     }
 
-    fn hashed<'s>(&self, shelf: &'s Shelf) -> &'s [(String, PathBuf)] {
-        shelf.hashed.get_or_init(|| {
-            // Threads of its own, because rayon's may all be waiting for this shelf.
+    fn hashed<'s>(&self, index: &'s FolderIndex) -> &'s [(String, PathBuf)] {
+        index.hashed.get_or_init(|| {
+            // Threads of its own, because rayon's may all be waiting for this index.
             let next = AtomicUsize::new(0);
             let hash_some = || -> Vec<_> {
-                let files = std::iter::from_fn(|| shelf.files.get(next.fetch_add(1, Ordering::Relaxed)));
+                let files = std::iter::from_fn(|| index.files.get(next.fetch_add(1, Ordering::Relaxed)));
                 files.filter_map(|file| Some((self.hash_of(file)?, file.clone()))).collect()
             };
-            let threads = rayon::current_num_threads().min(shelf.files.len());
+            let threads = rayon::current_num_threads().min(index.files.len());
             std::thread::scope(|scope| {
                 let workers: Vec<_> = (0..threads).map(|_| scope.spawn(hash_some)).collect();
                 one_for_each_hash(workers.into_iter().flat_map(|worker| worker.join().expect("a hasher")).collect())
@@ -127,21 +127,21 @@ impl<'a> Finder<'a> {
 
     fn hash_of(&self, file: &Path) -> Option<String> {
         self.hashes.get(file, || {
-            let stamp = Stamp::of(file)?;
+            let fingerprint = Fingerprint::of(file)?;
             match self.remembered().files.get(&*file.to_string_lossy()) {
-                Some((known, hash)) if *known == stamp => Some(hash.clone()),
-                _ => hash_file(file).ok().inspect(|hash| self.learn(file, stamp, hash)),
+                Some((known, hash)) if *known == fingerprint => Some(hash.clone()),
+                _ => hash_file(file).ok().inspect(|hash| self.learn(file, fingerprint, hash)),
             }
         })
     }
 
-    fn learn(&self, file: &Path, stamp: Stamp, hash: &str) {
-        self.learnt.lock().files.insert(file.to_string_lossy().into(), (stamp, hash.into()));
+    fn learn(&self, file: &Path, fingerprint: Fingerprint, hash: &str) {
+        self.learnt.lock().files.insert(file.to_string_lossy().into(), (fingerprint, hash.into()));
     }
 
     fn keep(&self, hash: &str, file: &Path) {
         self.copies.get(hash, || match self.vault.keep(hash, file) {
-            Ok(copy) => Stamp::of(&copy).into_iter().for_each(|stamp| self.learn(&copy, stamp, hash)),
+            Ok(copy) => Fingerprint::of(&copy).into_iter().for_each(|fingerprint| self.learn(&copy, fingerprint, hash)),
             Err(error) => _ = self.failure.set(error),
         });
     }

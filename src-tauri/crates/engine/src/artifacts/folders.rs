@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 /// The only folders that may be read for one log's artifacts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Places {
+pub struct SearchFolders {
     /// A claim's `path` is relative to it, and `artifacts/` in it is searched by hash. Absent for standard input.
     pub log_folder: Option<PathBuf>,
     /// Folders that the user named, searched by hash.
@@ -42,7 +42,7 @@ pub(super) enum Target {
 }
 
 /// A folder that is searched by hash.
-pub(super) struct Shelf {
+pub(super) struct FolderIndex {
     pub files: Vec<PathBuf>,
     /// The files with their hashes, sorted by hash.
     pub hashed: OnceLock<Vec<(String, PathBuf)>>,
@@ -53,15 +53,15 @@ pub(super) struct Shelf {
 pub(super) struct Folders {
     real_paths: Memo<PathBuf, Option<PathBuf>>,
     listings: Memo<PathBuf, Arc<HashSet<String>>>,
-    shelves: Memo<PathBuf, Arc<Shelf>>,
+    indexes: Memo<PathBuf, Arc<FolderIndex>>,
 }
 
 impl Folders {
-    pub fn resolve(&self, path: &str, places: &Places) -> Target {
-        let Some(log_folder) = places.log_folder.as_ref().and_then(|folder| self.real_path(folder)) else {
+    pub fn resolve(&self, path: &str, search: &SearchFolders) -> Target {
+        let Some(log_folder) = search.log_folder.as_ref().and_then(|folder| self.real_path(folder)) else {
             return Target::Nothing;
         };
-        let given = || places.log_folder.iter().chain(&places.folders);
+        let given = || search.log_folder.iter().chain(&search.folders);
         let allowed: Vec<_> = given().filter_map(|folder| self.real_path(folder)).collect();
         let path = without_dots(&log_folder.join(path.replace('\\', "/")));
         let Some((root, inside)) =
@@ -83,20 +83,20 @@ impl Folders {
         Target::File(reached)
     }
 
-    pub fn shelves(&self, places: &Places) -> Vec<Arc<Shelf>> {
-        let mut shelves = Vec::new();
-        if let Target::File(beside) = self.resolve("artifacts", places)
-            && let Some(log_folder) = places.log_folder.as_ref().and_then(|folder| self.real_path(folder))
+    pub fn indexes(&self, search: &SearchFolders) -> Vec<Arc<FolderIndex>> {
+        let mut indexes = Vec::new();
+        if let Target::File(beside) = self.resolve("artifacts", search)
+            && let Some(log_folder) = search.log_folder.as_ref().and_then(|folder| self.real_path(folder))
         {
-            shelves.push(self.shelf(&beside, &log_folder));
+            indexes.push(self.index(&beside, &log_folder));
         }
-        let named = places.folders.iter().filter_map(|folder| self.real_path(folder));
-        shelves.extend(named.map(|folder| self.shelf(&folder, &folder)));
-        shelves
+        let named = search.folders.iter().filter_map(|folder| self.real_path(folder));
+        indexes.extend(named.map(|folder| self.index(&folder, &folder)));
+        indexes
     }
 
-    fn shelf(&self, folder: &Path, bound: &Path) -> Arc<Shelf> {
-        self.shelves.get(folder, || {
+    fn index(&self, folder: &Path, bound: &Path) -> Arc<FolderIndex> {
+        self.indexes.get(folder, || {
             let files = WalkDir::new(folder).into_iter().flatten().filter_map(|entry| {
                 if entry.path_is_symlink() {
                     dunce::canonicalize(entry.path()).ok().filter(|real| real.starts_with(bound))
@@ -104,7 +104,7 @@ impl Folders {
                     entry.file_type().is_file().then(|| entry.into_path())
                 }
             });
-            Arc::new(Shelf { files: files.collect(), hashed: OnceLock::new() })
+            Arc::new(FolderIndex { files: files.collect(), hashed: OnceLock::new() })
         })
     }
 

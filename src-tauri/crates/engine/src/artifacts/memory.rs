@@ -10,14 +10,14 @@ use super::content::Content;
 
 /// Changes whenever the file's bytes do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Stamp {
+pub(super) struct Fingerprint {
     size: u64,
     modified: Option<SystemTime>,
     /// Unlike `modified`, `cp -p` and its like cannot set this back.
     changed: Option<(i64, i64)>,
 }
 
-impl Stamp {
+impl Fingerprint {
     /// Only a regular file has one: reading a pipe or a device might never end.
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
@@ -35,7 +35,7 @@ impl Stamp {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Memory {
     /// The hash of each file, by its path.
-    pub files: HashMap<String, (Stamp, String)>,
+    pub files: HashMap<String, (Fingerprint, String)>,
     pub contents: HashMap<String, Content>,
 }
 

@@ -18,7 +18,10 @@ mod vault;
 
 pub use cards::ApprovalPage;
 pub use finder::Finder;
-pub use folders::Places;
+pub use folders::SearchFolders;
+
+#[doc(hidden)]
+pub use crate::compat::Places;
 pub use hash::reference_of;
 pub use lineage::{ArtifactPage, ShownArtifact, Standing};
 pub use lookup::ApprovalLookup;

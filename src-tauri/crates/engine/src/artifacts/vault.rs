@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
 use super::hash::{copy_and_hash, is_hash};
-use super::memory::{Memory, Stamp};
+use super::memory::{Fingerprint, Memory};
 use super::{Finder, picture};
 use crate::{Error, Result};
 
@@ -25,7 +25,7 @@ pub struct Vault {
     borrowed: Option<PathBuf>,
     makes_copies: bool,
     /// Bytes that were found and not copied, by hash.
-    linked: Mutex<HashMap<String, (PathBuf, Stamp)>>,
+    linked: Mutex<HashMap<String, (PathBuf, Fingerprint)>>,
 }
 
 impl Vault {
@@ -50,8 +50,8 @@ impl Vault {
             return None;
         }
         self.copy_folders().map(|folder| folder.join(hash)).find(|copy| copy.is_file()).or_else(|| {
-            let (file, stamp) = self.linked.lock().get(hash)?.clone();
-            (Stamp::of(&file) == Some(stamp)).then_some(file)
+            let (file, fingerprint) = self.linked.lock().get(hash)?.clone();
+            (Fingerprint::of(&file) == Some(fingerprint)).then_some(file)
         })
     }
 
@@ -120,7 +120,7 @@ impl Vault {
     }
 
     pub(super) fn link(&self, hash: &str, file: &Path) {
-        self.linked.lock().extend(Stamp::of(file).map(|stamp| (hash.into(), (file.into(), stamp))));
+        self.linked.lock().extend(Fingerprint::of(file).map(|fingerprint| (hash.into(), (file.into(), fingerprint))));
     }
 
     pub(super) fn recall(&self) -> Memory {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rastro_analysis::{FileError, graph};
 use rastro_model::graph::Graph;
 use rastro_model::{Event, EventType, Json};
-use rastro_store::{Stamp, StoredRun};
+use rastro_store::{EventMeta, StoredRun};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Deriver, folder_of};
@@ -68,14 +68,14 @@ impl Deriver<'_> {
         stored: &StoredRun,
         options: &RunOptions,
         events: &[Event],
-        stamps: &[Stamp],
+        metas: &[EventMeta],
     ) -> Result<Option<Arc<KeptGraph>>> {
         if self.given_graph.is_some() {
             return Ok(self.given_graph.clone());
         }
         if self.rereads_graphs
             && !options.graph_given
-            && let Some(found) = self.stated_graph(events, stamps).or_else(|| self.graph_beside(events, stamps))
+            && let Some(found) = self.stated_graph(events, metas).or_else(|| self.graph_beside(events, metas))
         {
             return Ok(Some(found));
         }
@@ -83,10 +83,10 @@ impl Deriver<'_> {
         Ok(self.engine.store.db()?.graph(hash)?.and_then(|text| self.engine.graphs.parse(&text).ok()))
     }
 
-    fn stated_graph(&self, events: &[Event], stamps: &[Stamp]) -> Option<Arc<KeptGraph>> {
-        let mut starts = events.iter().zip(stamps).filter(|(event, _)| event.event_type == EventType::RunStarted);
-        let (stated, stamp) = starts.find_map(|(event, stamp)| Some((event.field("graph")?, stamp)))?;
-        let warn = |cause: String| self.warn(stamp.source, stamp.line.into(), cause);
+    fn stated_graph(&self, events: &[Event], metas: &[EventMeta]) -> Option<Arc<KeptGraph>> {
+        let mut starts = events.iter().zip(metas).filter(|(event, _)| event.event_type == EventType::RunStarted);
+        let (stated, meta) = starts.find_map(|(event, meta)| Some((event.field("graph")?, meta)))?;
+        let warn = |cause: String| self.warn(meta.source, meta.line.into(), cause);
         let Some(path) = stated.as_str() else {
             return self
                 .engine
@@ -95,7 +95,7 @@ impl Deriver<'_> {
                 .inspect_err(|error| warn(format!("its graph is not used: {error}")))
                 .ok();
         };
-        let path = folder_of(&self.file(stamp.source))?.join(&*path);
+        let path = folder_of(&self.file(meta.source))?.join(&*path);
         // A bare word may be the graph's name, not a file.
         if path.extension().is_some() && !path.is_file() {
             warn(format!("its graph file {} is not there", path.display()));
@@ -103,8 +103,8 @@ impl Deriver<'_> {
         self.graph_file(&path)
     }
 
-    fn graph_beside(&self, events: &[Event], stamps: &[Stamp]) -> Option<Arc<KeptGraph>> {
-        let mut sources: Vec<_> = stamps.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
+    fn graph_beside(&self, events: &[Event], metas: &[EventMeta]) -> Option<Arc<KeptGraph>> {
+        let mut sources: Vec<_> = metas.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
         sources.sort_unstable();
         sources.dedup();
         sources.into_iter().find_map(|source| {

@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use rastro_model::{Event, Json};
-use rastro_store::{BlockRef, Db, Stamp};
+use rastro_store::{BlockRef, Db, EventMeta};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -17,22 +17,22 @@ const LONG_RUN: usize = 4096;
 #[derive(Default)]
 pub(crate) struct RunEvents {
     pub events: Vec<Event>,
-    pub stamps: Vec<Stamp>,
+    pub metas: Vec<EventMeta>,
     /// A hash of the whole line, for the events that only their content can tell apart.
     pub contents: Vec<u64>,
 }
 
 impl RunEvents {
-    pub fn push(&mut self, stamp: Stamp, mut event: Event, json: &str) {
+    pub fn push(&mut self, meta: EventMeta, mut event: Event, json: &str) {
         // Growing copies every event, and holds both copies for a moment; room that is never used costs nothing.
         if self.events.len() == self.events.capacity() && self.events.len() >= LONG_RUN {
             self.reserve(7 * self.events.len());
         }
-        let needs_content = stamp.revisable || event.event_id.is_none();
+        let needs_content = meta.revisable || event.event_id.is_none();
         self.contents.push(if needs_content { xxh3_64(json.as_bytes()) } else { 0 });
-        (event.place, event.held_secret) = (stamp.place, stamp.held_secret);
+        (event.place, event.held_secret) = (meta.place, meta.held_secret);
         self.events.push(event);
-        self.stamps.push(stamp);
+        self.metas.push(meta);
     }
 
     pub fn load(db: &Mutex<Db<'_>>, blocks: &[BlockRef], job: &Job) -> Result<Self> {
@@ -41,7 +41,7 @@ impl RunEvents {
             let block = packed.unpack()?;
             let mut part = Self::default();
             part.reserve(block.stamps.len());
-            block.lines().for_each(|(stamp, json)| part.push(*stamp, Event::new(stamp.at, Json::trusted(json)), json));
+            block.lines().for_each(|(meta, json)| part.push(*meta, Event::new(meta.at, Json::trusted(json)), json));
             Ok(part)
         };
         let mut all = Self::default();
@@ -50,7 +50,7 @@ impl RunEvents {
             job.check()?;
             for part in some.par_iter().map(parse).collect::<Result<Vec<_>>>()? {
                 all.events.extend(part.events);
-                all.stamps.extend(part.stamps);
+                all.metas.extend(part.metas);
                 all.contents.extend(part.contents);
             }
         }
@@ -59,7 +59,7 @@ impl RunEvents {
 
     fn reserve(&mut self, events: usize) {
         self.events.reserve_exact(events);
-        self.stamps.reserve_exact(events);
+        self.metas.reserve_exact(events);
         self.contents.reserve_exact(events);
     }
 
@@ -73,7 +73,7 @@ impl RunEvents {
             });
         }
         remove(&mut self.events, indices);
-        remove(&mut self.stamps, indices);
+        remove(&mut self.metas, indices);
         remove(&mut self.contents, indices);
     }
 }

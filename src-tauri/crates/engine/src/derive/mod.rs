@@ -13,18 +13,18 @@ use parking_lot::{Mutex, RwLock};
 use rastro_analysis::{Context, Prices};
 use rastro_model::settings::Settings;
 use rastro_model::{ArtifactClaim, Run};
-use rastro_store::{Source, SourceId, Stamp, StoredRun};
+use rastro_store::{EventMeta, Source, SourceId, StoredRun};
 
 pub(crate) use self::graphs::{GraphCache, KeptGraph, read_graph};
 pub(crate) use self::load::RunEvents;
-use crate::artifacts::{Finder, Places};
-use crate::options::{Given, RunOptions};
+use crate::artifacts::{Finder, SearchFolders};
+use crate::options::{Overrides, RunOptions};
 use crate::{Engine, Result, Warning};
 
 /// One pass over any number of runs. It remembers what it has looked up on disk.
 pub(crate) struct Deriver<'a> {
     engine: &'a Engine,
-    given: &'a Given,
+    overrides: &'a Overrides,
     settings: Arc<Settings>,
     prices: Prices,
     finder: Finder<'a>,
@@ -39,7 +39,7 @@ pub(crate) struct Deriver<'a> {
 pub(crate) struct Analysed {
     pub run: Run,
     /// By place.
-    pub stamps: Vec<Stamp>,
+    pub metas: Vec<EventMeta>,
     /// The path or label of each source of its events.
     pub files: HashMap<SourceId, Arc<str>>,
     pub options: RunOptions,
@@ -47,16 +47,16 @@ pub(crate) struct Analysed {
 }
 
 impl<'a> Deriver<'a> {
-    pub fn new(engine: &'a Engine, given: &'a Given, sources: &[Source], rereads_graphs: bool) -> Result<Self> {
+    pub fn new(engine: &'a Engine, overrides: &'a Overrides, sources: &[Source], rereads_graphs: bool) -> Result<Self> {
         let settings = engine.settings();
         let deriver = Self {
             engine,
-            given,
+            overrides,
             prices: Prices::new(settings.models.clone()),
             settings,
             finder: engine.vault.finder(),
             rereads_graphs,
-            given_graph: given.graph.as_deref().map(|text| engine.keep_graph(text)).transpose()?,
+            given_graph: overrides.graph.as_deref().map(|text| engine.keep_graph(text)).transpose()?,
             graph_files: Mutex::default(),
             files: RwLock::new(sources.iter().map(|source| (source.id, source.path.as_str().into())).collect()),
             warnings: Mutex::default(),
@@ -78,24 +78,26 @@ impl<'a> Deriver<'a> {
     }
 
     pub fn analyse(&self, stored: &StoredRun, events: RunEvents, graph: Option<Arc<KeptGraph>>) -> Result<Analysed> {
-        let RunEvents { events, stamps, contents } = events;
+        let RunEvents { events, metas, contents } = events;
         drop(contents);
-        let options = RunOptions::of(stored).with(self.given);
+        let options = RunOptions::of(stored).with(self.overrides);
         let sources: BTreeSet<SourceId> =
-            stamps.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
+            metas.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
         let files: HashMap<_, _> = sources.iter().map(|&source| (source, self.file(source))).collect();
         let graph = match graph {
             Some(graph) => Some(graph),
-            None => self.graph_of(stored, &options, &events, &stamps)?,
+            None => self.graph_of(stored, &options, &events, &metas)?,
         };
 
         let own_prices = (!options.prices.is_empty())
             .then(|| Prices::new(self.settings.models.clone().into_iter().chain(options.prices.clone()).collect()));
         let find_bytes = |claims: &[ArtifactClaim]| {
-            let places_of =
-                |file| Places { log_folder: folder_of(file).map(Path::to_owned), folders: options.folders.clone() };
-            let places: HashMap<_, _> = files.iter().map(|(source, file)| (*source, places_of(file))).collect();
-            let placed = claims.iter().map(|claim| (claim, &places[&stamp_at(&stamps, claim.place).source]));
+            let search_of = |file| SearchFolders {
+                log_folder: folder_of(file).map(Path::to_owned),
+                folders: options.folders.clone(),
+            };
+            let searches: HashMap<_, _> = files.iter().map(|(source, file)| (*source, search_of(file))).collect();
+            let placed = claims.iter().map(|claim| (claim, &searches[&meta_at(&metas, claim.place).source]));
             self.finder.find(&placed.collect::<Vec<_>>())
         };
         let context = Context {
@@ -107,7 +109,7 @@ impl<'a> Deriver<'a> {
             find_bytes: &find_bytes,
         };
         let run = rastro_analysis::analyse(events, &context);
-        Ok(Analysed { run, stamps, files, options, graph })
+        Ok(Analysed { run, metas, files, options, graph })
     }
 
     /// Ends the pass, and gives its warnings.
@@ -117,9 +119,9 @@ impl<'a> Deriver<'a> {
     }
 }
 
-/// The stamp of an event of the run.
-pub(crate) fn stamp_at(stamps: &[Stamp], place: u32) -> &Stamp {
-    &stamps[stamps.partition_point(|stamp| stamp.place < place)]
+/// The meta of an event of the run.
+pub(crate) fn meta_at(metas: &[EventMeta], place: u32) -> &EventMeta {
+    &metas[metas.partition_point(|meta| meta.place < place)]
 }
 
 /// Standard input and received spans have a label in place of a path, and no folder.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use rastro_model::{ArtifactState, CallIx, CallKind, CallStatus, EventIx, Finding, FindingRow, Timestamp};
-use rastro_store::{CallNames, Derived, PackedShelf, Shelf, StoredCall, StoredRow, Unfound};
+use rastro_store::{CacheEntry, CacheKind, CallNames, Derived, MissingArtifacts, StoredCall, StoredRow};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Analysed, stamp_at};
+use super::{Analysed, meta_at};
 use crate::{Result, to_json};
 
 /// A long run's calls are packed in parts of this many, which queries read side by side.
@@ -18,44 +18,47 @@ impl Analysed {
     /// `places` is the place of the run's next event.
     pub fn pack(mut self, places: u32) -> Result<Derived> {
         let run = &self.run;
-        let mut shelves = Vec::new();
-        let mut shelve = |shelf, rows: Vec<StoredRow>| -> Result<()> {
-            shelves.extend(pack_any(shelf, &rows)?);
+        let mut cached = Vec::new();
+        let mut cache = |kind, rows: Vec<StoredRow>| -> Result<()> {
+            cached.extend(pack_any(kind, &rows)?);
             Ok(())
         };
-        shelve(Shelf::Approvals, run.approvals.iter().map(|it| row(run.call(it.call).started_at, &it.row)).collect())?;
-        shelve(Shelf::Artifacts, run.artifacts.iter().map(|it| row(run.event(it.event).at, &it.row)).collect())?;
-        shelve(Shelf::Nodes, run.overlay.nodes.iter().map(|node| row(run.events[0].at, node)).collect())?;
-        shelve(Shelf::Findings, run.findings.iter().map(|finding| self.finding_row(finding)).collect())?;
+        cache(
+            CacheKind::Approvals,
+            run.approvals.iter().map(|it| row(run.call(it.call).started_at, &it.row)).collect(),
+        )?;
+        cache(CacheKind::Artifacts, run.artifacts.iter().map(|it| row(run.event(it.event).at, &it.row)).collect())?;
+        cache(CacheKind::Nodes, run.overlay.nodes.iter().map(|node| row(run.events[0].at, node)).collect())?;
+        cache(CacheKind::Findings, run.findings.iter().map(|finding| self.finding_row(finding)).collect())?;
 
         let names = self.call_names();
-        shelves.extend(pack_any(Shelf::Names, Some(names).filter(|names| !names.places.is_empty()).as_slice())?);
+        cached.extend(pack_any(CacheKind::Names, Some(names).filter(|names| !names.places.is_empty()).as_slice())?);
         let hashes: Vec<_> = run.artifacts.iter().filter_map(|artifact| artifact.found.hash.as_ref()).collect();
-        shelves.extend(pack_any(Shelf::Hashes, &hashes)?);
+        cached.extend(pack_any(CacheKind::Hashes, &hashes)?);
 
         let lack = |artifact: &rastro_model::Artifact| match (artifact.row.state, &artifact.row.path) {
-            (ArtifactState::Verified | ArtifactState::Corrupt, _) => Unfound::Nothing,
-            (_, Some(_)) => Unfound::KnownByPath,
-            (_, None) => Unfound::KnownByHash,
+            (ArtifactState::Verified | ArtifactState::Corrupt, _) => MissingArtifacts::Nothing,
+            (_, Some(_)) => MissingArtifacts::KnownByPath,
+            (_, None) => MissingArtifacts::KnownByHash,
         };
-        let unfound = run.artifacts.iter().map(lack).max().unwrap_or(Unfound::Nothing);
+        let unfound = run.artifacts.iter().map(lack).max().unwrap_or(MissingArtifacts::Nothing);
 
         // A long run takes the most memory now, so what its calls' rows do not need makes room for them.
-        self.stamps = Vec::new();
+        self.metas = Vec::new();
         (self.run.artifacts, self.run.overlay, self.run.call_of) = Default::default();
-        shelves.extend(self.call_shelves()?);
+        cached.extend(self.cached_calls()?);
         Ok(Derived {
             places,
             options: to_json(&self.options),
             graph: self.graph.as_ref().map(|kept| (kept.hash, kept.text.clone())),
             unfound,
             row: to_json(&self.run.row),
-            shelves,
+            shelves: cached,
             sources: self.files.keys().copied().collect(),
         })
     }
 
-    fn call_shelves(&self) -> Result<Vec<PackedShelf>> {
+    fn cached_calls(&self) -> Result<Vec<CacheEntry>> {
         let mut alike = std::collections::BTreeMap::<(CallKind, CallStatus), Vec<CallIx>>::new();
         for (index, call) in (0..).zip(&self.run.calls) {
             alike.entry((call.kind, call.status)).or_default().push(index);
@@ -65,9 +68,9 @@ impl Analysed {
             row: rastro_analysis::call_row(&self.run, index),
             places: self.places(self.run.events_of(index)),
         };
-        let pack = |(shelf, part): (Shelf, &[CallIx])| Ok(shelf.pack(&part.iter().map(stored).collect::<Vec<_>>())?);
+        let pack = |(kind, part): (CacheKind, &[CallIx])| Ok(kind.pack(&part.iter().map(stored).collect::<Vec<_>>())?);
         let parts = alike.iter().flat_map(|(&(kind, status), calls)| {
-            calls.chunks(CALLS_IN_A_PART).map(move |part| (Shelf::Calls(kind, status), part))
+            calls.chunks(CALLS_IN_A_PART).map(move |part| (CacheKind::Calls(kind, status), part))
         });
         if self.run.calls.len() <= CALLS_IN_A_PART {
             return parts.map(pack).collect();
@@ -97,12 +100,8 @@ impl Analysed {
     fn event_id(&self, event: EventIx) -> String {
         let event = self.run.event(event);
         event.event_id.as_deref().map(str::to_owned).unwrap_or_else(|| {
-            let stamp = stamp_at(&self.stamps, event.place);
-            format!(
-                "{}:{}",
-                Path::new(&*self.files[&stamp.source]).file_name().unwrap_or_default().display(),
-                stamp.line
-            )
+            let meta = meta_at(&self.metas, event.place);
+            format!("{}:{}", Path::new(&*self.files[&meta.source]).file_name().unwrap_or_default().display(), meta.line)
         })
     }
 
@@ -131,6 +130,6 @@ fn row(at: Timestamp, row: &impl Serialize) -> StoredRow {
     StoredRow { at, json: to_json(row), places: Vec::new() }
 }
 
-fn pack_any<T: Serialize>(shelf: Shelf, items: &[T]) -> Result<Option<PackedShelf>> {
-    Ok((!items.is_empty()).then(|| shelf.pack(items)).transpose()?)
+fn pack_any<T: Serialize>(kind: CacheKind, items: &[T]) -> Result<Option<CacheEntry>> {
+    Ok((!items.is_empty()).then(|| kind.pack(items)).transpose()?)
 }

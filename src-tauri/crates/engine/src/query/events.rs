@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rastro_model::Json;
 use rastro_model::filter::{Filter, Needle};
 use rastro_model::fold::fold_json_lines;
-use rastro_store::{BlockRef, CallNames, RunKey, Shelf, Stamp};
+use rastro_store::{BlockRef, CacheKind, CallNames, EventMeta, RunKey};
 use rayon::prelude::*;
 
 use super::scan::{Answer, Order, Row, Scan, names_finding};
@@ -80,13 +80,13 @@ impl Scan<'_> {
     }
 
     fn names(&self) -> Result<RunNames> {
-        let shelves = self.shelf::<CallNames>(Shelf::Names)?;
-        let by_run = shelves.into_iter().filter_map(|(run, mut names)| Some((run, names.pop()?))).collect();
+        let entries = self.cached::<CallNames>(CacheKind::Names)?;
+        let by_run = entries.into_iter().filter_map(|(run, mut names)| Some((run, names.pop()?))).collect();
         Ok(RunNames { by_run, ..RunNames::default() })
     }
 
     pub(super) fn blocks(&self) -> Result<Vec<BlockRef>> {
-        Ok(self.db.lock().settled_blocks(self.run)?)
+        Ok(self.db.lock().committed_blocks(self.run)?)
     }
 
     pub(super) fn events_in<T: Send>(
@@ -108,9 +108,10 @@ impl Scan<'_> {
     fn candidates<'b>(&self, blocks: &'b [BlockRef], filter: &EventFilter<'_>) -> Result<Vec<&'b BlockRef>> {
         let (db, mut candidates) = (self.db.lock(), Vec::new());
         for block in blocks {
-            let ask =
-                |grams: rastro_store::Grams<'_>| filter.may_match(block.run, |needle| grams.may_hold(needle.as_str()));
-            let indexed = if filter.has_needles { db.with_grams(block.id, ask)? } else { None };
+            let ask = |bloom: rastro_store::BloomFilter<'_>| {
+                filter.may_match(block.run, |needle| bloom.may_hold(needle.as_str()))
+            };
+            let indexed = if filter.has_needles { db.with_bloom_filter(block.id, ask)? } else { None };
             if indexed.unwrap_or_else(|| filter.may_match(block.run, |_| true)) {
                 candidates.push(block);
             }
@@ -136,16 +137,16 @@ impl Scan<'_> {
         let mut folded_lines =
             memchr::memchr_iter(b'\n', &folded).map(|end| &folded[std::mem::replace(&mut start, end + 1)..end]);
         let mut found = Vec::new();
-        for (stamp, json) in events.lines() {
-            if filter.matches(run, stamp.place, names.of(stamp.place), json, folded_lines.next().unwrap_or_default()) {
-                found.push(keep(Row { order: order(run, stamp), json: &|| names.fill(stamp.place, json) }));
+        for (meta, json) in events.lines() {
+            if filter.matches(run, meta.place, names.of(meta.place), json, folded_lines.next().unwrap_or_default()) {
+                found.push(keep(Row { order: order(run, meta), json: &|| names.fill(meta.place, json) }));
             }
         }
         FOLDED.set(folded);
         Ok(found)
     }
 
-    /// The matching events of some blocks. Without a filter, it reads only their stamps.
+    /// The matching events of some blocks. Without a filter, it reads only their metas.
     pub(super) fn orders_in(&self, blocks: &[BlockRef], filter: &EventFilter<'_>) -> Result<Vec<Order>> {
         if !filter.filter.is_empty() {
             return self.events_in(blocks, filter, &|row: Row<'_>| row.order);
@@ -153,7 +154,7 @@ impl Scan<'_> {
         let (db, mut orders) = (self.db.lock(), Vec::new());
         for block in blocks {
             self.job.check()?;
-            orders.extend(db.stamps(block.id)?.iter().map(|stamp| order(block.run, stamp)));
+            orders.extend(db.event_metas(block.id)?.iter().map(|meta| order(block.run, meta)));
         }
         Ok(orders)
     }
@@ -175,18 +176,18 @@ impl Scan<'_> {
                 by_block.extend(block.map(|block| (block, &rest[start..])));
                 rest = &rest[..start];
                 if let std::collections::hash_map::Entry::Vacant(free) = names.by_run.entry(run) {
-                    let shelf =
-                        db.shelves(Shelf::Names, Some(run))?.pop().map(|(_, shelf)| shelf.unpack()).transpose()?;
-                    free.insert(shelf.and_then(|mut one: Vec<CallNames>| one.pop()).unwrap_or_default());
+                    let entry =
+                        db.cached(CacheKind::Names, Some(run))?.pop().map(|(_, entry)| entry.unpack()).transpose()?;
+                    free.insert(entry.and_then(|mut one: Vec<CallNames>| one.pop()).unwrap_or_default());
                 }
             }
             drop(db);
             let texts = by_block.par_iter().map(|(block, wanted)| {
                 let packed = self.db.lock().block(block.id)?;
                 let events = packed.unpack()?;
-                let found = events.lines().filter_map(|(stamp, json)| {
-                    let slot = wanted[wanted.binary_search_by_key(&stamp.place, |it| it.1).ok()?].2;
-                    Some((slot, Cow::into_owned(names.of(block.run).fill(stamp.place, json))))
+                let found = events.lines().filter_map(|(meta, json)| {
+                    let slot = wanted[wanted.binary_search_by_key(&meta.place, |it| it.1).ok()?].2;
+                    Some((slot, Cow::into_owned(names.of(block.run).fill(meta.place, json))))
                 });
                 Ok(found.collect::<Vec<_>>())
             });
@@ -198,6 +199,6 @@ impl Scan<'_> {
     }
 }
 
-fn order(run: RunKey, stamp: &Stamp) -> Order {
-    Order { at: stamp.at, run, index: stamp.place }
+fn order(run: RunKey, meta: &EventMeta) -> Order {
+    Order { at: meta.at, run, index: meta.place }
 }

@@ -10,7 +10,7 @@ mod search;
 use rastro_model::filter::{FieldPath, Filter};
 use rastro_model::graph::NodeRow;
 use rastro_model::{ApprovalRow, ArtifactRow, CallRow, RunRow};
-use rastro_store::{RunKey, Shelf};
+use rastro_store::{CacheKind, RunKey};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -141,17 +141,17 @@ impl Engine {
         keep: impl Fn(Row<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let scan = || Scan::new(&self.store, None, job);
-        let shelf = match listing {
+        let kind = match listing {
             Listing::Runs => return self.each_run(filter, job, |run| run.keep(&keep)),
             Listing::Calls => return scan()?.calls(filter, keep),
             Listing::Events => return scan()?.events(filter, keep),
-            Listing::Approvals => Shelf::Approvals,
-            Listing::Artifacts => Shelf::Artifacts,
-            Listing::Graph => Shelf::Nodes,
-            Listing::Findings => Shelf::Findings,
+            Listing::Approvals => CacheKind::Approvals,
+            Listing::Artifacts => CacheKind::Artifacts,
+            Listing::Graph => CacheKind::Nodes,
+            Listing::Findings => CacheKind::Findings,
         };
         let scan = scan()?;
-        let mut rows = scan.shelf(shelf)?;
+        let mut rows = scan.cached(kind)?;
         if listing == Listing::Findings {
             for (key, run_id) in self.run_index.current(self)?.outliers() {
                 rows.push((key, self.run(run_id)?.outlier_row().into_iter().collect()));

@@ -1,4 +1,4 @@
-//! Finding calls, and the rows of the smaller listings, on the shelves of their runs.
+//! Finding calls, and the rows of the smaller listings, in the cache of their runs.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 use rastro_model::filter::{Filter, Term};
 use rastro_model::{CallKind, CallStatus, Json};
-use rastro_store::{RunKey, Shelf, StoredCall, StoredRow};
+use rastro_store::{CacheKind, RunKey, StoredCall, StoredRow};
 use rayon::prelude::*;
 
 use super::scan::{Answer, Order, Row, Scan};
@@ -35,20 +35,20 @@ impl Scan<'_> {
             })
         };
 
-        let mut shelves = Vec::new();
+        let mut entries = Vec::new();
         for (&kind, &status) in
             CallKind::ALL.iter().flat_map(|kind| CallStatus::ALL.iter().map(move |status| (kind, status)))
         {
             let for_all = foresee(kind, status, None);
             if for_all != Some(false) {
-                let of_runs = self.db.lock().shelves(Shelf::Calls(kind, status), self.run)?.into_iter();
-                shelves.extend(
-                    of_runs.map(|(run, shelf)| (run, shelf, for_all.or_else(|| foresee(kind, status, Some(run))))),
+                let of_runs = self.db.lock().cached(CacheKind::Calls(kind, status), self.run)?.into_iter();
+                entries.extend(
+                    of_runs.map(|(run, entry)| (run, entry, for_all.or_else(|| foresee(kind, status, Some(run))))),
                 );
             }
         }
-        let found = shelves.par_iter().with_min_len(4).filter(|(.., foreseen)| *foreseen != Some(false)).map(
-            |(run, shelf, foreseen)| {
+        let found = entries.par_iter().with_min_len(4).filter(|(.., foreseen)| *foreseen != Some(false)).map(
+            |(run, entry, foreseen)| {
                 self.job.check()?;
                 let matching = |call: &StoredCall| {
                     let json = OnceCell::new();
@@ -57,7 +57,7 @@ impl Scan<'_> {
                     let holds = foreseen.unwrap_or_else(|| holds(filter, &answers, *run, Some(&call.places), json));
                     holds.then(|| keep(Row { order, json: &|| Cow::Borrowed(json()) }))
                 };
-                Ok(shelf.unpack::<StoredCall>()?.iter().filter_map(matching).collect::<Vec<_>>())
+                Ok(entry.unpack::<StoredCall>()?.iter().filter_map(matching).collect::<Vec<_>>())
             },
         );
         Ok(found.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use rastro_model::Timestamp;
 use rastro_model::filter::{Filter, Leaf, Term};
-use rastro_store::{Db, RunKey, Shelf, Store, StoredRow};
+use rastro_store::{CacheKind, Db, RunKey, Store, StoredRow};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -34,9 +34,9 @@ pub(crate) struct Row<'a> {
 
 /// For each run, the places of some of its events, in order.
 #[derive(Default)]
-pub(super) struct Places(HashMap<RunKey, Vec<u32>>);
+pub(super) struct EventSet(HashMap<RunKey, Vec<u32>>);
 
-impl Places {
+impl EventSet {
     pub fn new(events: impl IntoIterator<Item = (RunKey, u32)>) -> Self {
         let mut places = Self::default();
         events.into_iter().for_each(|(run, place)| places.0.entry(run).or_default().push(place));
@@ -58,7 +58,7 @@ pub(super) enum Answer<'f> {
     /// By the row's own JSON.
     Own(&'f Term),
     /// By whether one of the row's events is among these.
-    Events(Places),
+    Events(EventSet),
     /// By whether the row's run is among these.
     Runs(HashSet<RunKey>),
 }
@@ -85,24 +85,24 @@ impl<'a> Scan<'a> {
             Leaf::Term(term) if names_finding(term) => self.evidence(term).map(Answer::Events),
             Leaf::Term(term) => {
                 let events = self.events(&Filter::of(term.clone()), |row| (row.order.run, row.order.index))?;
-                Ok(Answer::Events(Places::new(events)))
+                Ok(Answer::Events(EventSet::new(events)))
             }
         };
         filter.leaves().iter().map(answer).collect()
     }
 
     /// The events that show the findings which a `finding:` term names.
-    fn evidence(&self, term: &Term) -> Result<Places> {
-        let findings = self.shelf::<StoredRow>(Shelf::Findings)?;
+    fn evidence(&self, term: &Term) -> Result<EventSet> {
+        let findings = self.cached::<StoredRow>(CacheKind::Findings)?;
         let named = findings.iter().flat_map(|(run, rows)| {
             let rows = rows.iter().filter(|row| term.matches(rastro_model::Json::trusted(&row.json)));
             rows.flat_map(|row| &row.places).map(|place| (*run, *place))
         });
-        Ok(Places::new(named))
+        Ok(EventSet::new(named))
     }
 
-    pub(super) fn shelf<T: DeserializeOwned + Send>(&self, shelf: Shelf) -> Result<Vec<(RunKey, Vec<T>)>> {
-        let packed = self.db.lock().shelves(shelf, self.run)?;
+    pub(super) fn cached<T: DeserializeOwned + Send>(&self, kind: CacheKind) -> Result<Vec<(RunKey, Vec<T>)>> {
+        let packed = self.db.lock().cached(kind, self.run)?;
         packed.par_iter().with_min_len(16).map(|(run, packed)| Ok((*run, packed.unpack()?))).collect()
     }
 }

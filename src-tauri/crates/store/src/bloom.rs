@@ -12,9 +12,9 @@ const GRAM: usize = 4;
 const TEXT_BYTES_PER_FILTER_BYTE: usize = 12;
 
 #[derive(Clone, Copy)]
-pub struct Grams<'a>(pub(crate) &'a [u8]);
+pub struct BloomFilter<'a>(pub(crate) &'a [u8]);
 
-impl Grams<'_> {
+impl BloomFilter<'_> {
     pub fn may_hold(self, folded: &str) -> bool {
         let is_set = |bit: usize| self.0.get(bit / 8).is_none_or(|byte| byte >> (bit % 8) & 1 == 1);
         bits_of(folded.as_bytes(), self.0.len() * 8).all(is_set)
@@ -51,7 +51,7 @@ mod tests {
     #[test]
     fn holds_every_piece_of_its_text_and_little_else() {
         let bits = of("{\"note\":\"Publica\\u00e7\\u00e3o REFUSED\"}\n");
-        let grams = Grams(&bits);
+        let grams = BloomFilter(&bits);
         assert!(["publicacao", "cao refused", "ref", ""].iter().all(|piece| grams.may_hold(piece)));
         assert!(!grams.may_hold("accepted"));
     }

@@ -1,4 +1,4 @@
-//! Shelves: lists derived from one run, stored so that a listing need not analyse it again.
+//! The cache: lists derived from one run, stored so that a listing need not analyse it again.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use crate::compression::{compress, decompress};
 use crate::{Db, Result, RunKey, damaged};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shelf {
+pub enum CacheKind {
     /// [`StoredCall`]s.
     Calls(CallKind, CallStatus),
     /// These four hold [`StoredRow`]s.
@@ -24,7 +24,7 @@ pub enum Shelf {
     Hashes,
 }
 
-impl Shelf {
+impl CacheKind {
     fn name(self) -> String {
         let name = match self {
             Self::Calls(kind, status) => return format!("{kind}.{status}"),
@@ -39,8 +39,8 @@ impl Shelf {
     }
 
     /// A long list may be packed in several parts.
-    pub fn pack<T: Serialize>(self, items: &[T]) -> Result<PackedShelf> {
-        Ok(PackedShelf { shelf: self, body: compress(&postcard::to_stdvec(items).map_err(damaged)?) })
+    pub fn pack<T: Serialize>(self, items: &[T]) -> Result<CacheEntry> {
+        Ok(CacheEntry { kind: self, body: compress(&postcard::to_stdvec(items).map_err(damaged)?) })
     }
 }
 
@@ -85,34 +85,34 @@ impl CallNames {
     }
 }
 
-pub struct PackedShelf {
-    shelf: Shelf,
+pub struct CacheEntry {
+    kind: CacheKind,
     body: Vec<u8>,
 }
 
-impl PackedShelf {
+impl CacheEntry {
     pub fn unpack<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         postcard::from_bytes(&decompress(&self.body)?).map_err(damaged)
     }
 }
 
 impl Db<'_> {
-    /// One shelf of one run, or of every run.
-    pub fn shelves(&self, shelf: Shelf, run: Option<RunKey>) -> Result<Vec<(RunKey, PackedShelf)>> {
+    /// One kind of cached rows, of one run, or of every run.
+    pub fn cached(&self, kind: CacheKind, run: Option<RunKey>) -> Result<Vec<(RunKey, CacheEntry)>> {
         self.all(
             "SELECT run, body FROM shelves WHERE shelf = ? AND run BETWEEN ? AND ? ORDER BY run, rowid",
-            (shelf.name(), run.unwrap_or(RunKey::MIN), run.unwrap_or(RunKey::MAX)),
-            |row| Ok((row.get(0)?, PackedShelf { shelf, body: row.get(1)? })),
+            (kind.name(), run.unwrap_or(RunKey::MIN), run.unwrap_or(RunKey::MAX)),
+            |row| Ok((row.get(0)?, CacheEntry { kind, body: row.get(1)? })),
         )
     }
 
     /// Leaves alone the parts that are as they were, which is most of a long run that has grown.
-    pub(crate) fn replace_shelves(&self, run: RunKey, shelves: &[PackedShelf]) -> Result<()> {
-        let mut missing: Vec<_> = shelves.iter().map(|packed| (packed.shelf.name(), &packed.body)).collect();
+    pub(crate) fn replace_cache(&self, run: RunKey, entries: &[CacheEntry]) -> Result<()> {
+        let mut missing: Vec<_> = entries.iter().map(|packed| (packed.kind.name(), &packed.body)).collect();
         let stale: Vec<Option<i64>> =
             self.all("SELECT rowid, shelf, body FROM shelves WHERE run = ?", [run], |row| {
-                let (shelf, body) = (row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_blob()?);
-                let kept = missing.extract_if(.., |(name, bytes)| name == shelf && *bytes == body).next();
+                let (kind, body) = (row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_blob()?);
+                let kept = missing.extract_if(.., |(name, bytes)| name == kind && *bytes == body).next();
                 kept.is_none().then(|| row.get(0)).transpose()
             })?;
         stale.iter().flatten().try_for_each(|rowid| self.change("DELETE FROM shelves WHERE rowid = ?", [rowid]))?;

@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use rastro_store::{Block, BlockId, BlockRef, Db, RunKey, SealedBlock, Stamp, Store, StoredRun};
+use rastro_store::{Block, BlockId, BlockRef, Db, EventMeta, RunKey, SealedBlock, Store, StoredRun};
 
 use super::pipeline::Write;
 use super::repeats::Repeats;
-use crate::allocator::Frugal;
+use crate::allocator::EagerPurge;
 use crate::derive::{Deriver, KeptGraph, RunEvents};
 use crate::{Job, Result};
 
@@ -17,7 +17,7 @@ const FEW_EVENTS: usize = 16;
 
 /// A run that an add has touched.
 #[derive(Clone)]
-pub(super) struct Touched {
+pub(super) struct PendingRun {
     /// As it was before the add.
     pub stored: StoredRun,
     pub next_place: u32,
@@ -25,18 +25,18 @@ pub(super) struct Touched {
     pub graph: Option<Arc<KeptGraph>>,
 }
 
-pub(super) struct Settler<'a> {
+pub(super) struct Committer<'a> {
     pub store: &'a Store,
     pub deriver: Deriver<'a>,
-    /// How many new events each run that has been settled holds. A run that is left with none at all has `None`.
+    /// How many new events each run that has been committed holds. A run that is left with none at all has `None`.
     pub gains: Mutex<HashMap<RunKey, Option<u64>>>,
     /// Set once a run has grown long.
-    pub frugal: OnceLock<Frugal>,
+    pub eager_purge: OnceLock<EagerPurge>,
 }
 
-impl Settler<'_> {
-    /// Settles a new run from the events in memory. One with repeats is left for [`Settler::settle_stored`].
-    pub fn settle_held(&self, run: &Touched, events: RunEvents) -> Result<Write<'static>> {
+impl Committer<'_> {
+    /// Commits a new run from the events in memory. One with repeats is left for [`Committer::commit_stored`].
+    pub fn commit_held(&self, run: &PendingRun, events: RunEvents) -> Result<Write<'static>> {
         let repeats = Repeats::among(&events, 0);
         if repeats.dropped.is_empty() {
             self.derive(run, events, &repeats, Rewrite::default())
@@ -45,40 +45,40 @@ impl Settler<'_> {
         }
     }
 
-    pub fn settle_stored(&self, run: &Touched) -> Result<Write<'static>> {
+    pub fn commit_stored(&self, run: &PendingRun) -> Result<Write<'static>> {
         let db = Mutex::new(self.store.db()?.snapshot()?);
         let blocks = db.lock().blocks_of(run.stored.key, u32::MAX)?;
         let events = RunEvents::load(&db, &blocks, &Job::default())?;
-        let repeats = Repeats::among(&events, events.stamps.partition_point(|stamp| stamp.place < run.stored.places));
-        let rewrite = Rewrite::of(&db.into_inner(), &blocks, &events.stamps, &repeats.dropped)?;
+        let repeats = Repeats::among(&events, events.metas.partition_point(|meta| meta.place < run.stored.places));
+        let rewrite = Rewrite::of(&db.into_inner(), &blocks, &events.metas, &repeats.dropped)?;
         self.derive(run, events, &repeats, rewrite)
     }
 
     fn derive(
         &self,
-        run: &Touched,
+        run: &PendingRun,
         mut events: RunEvents,
         repeats: &Repeats,
         rewrite: Rewrite,
     ) -> Result<Write<'static>> {
         let key = run.stored.key;
-        let is_new = |stamp: &Stamp| stamp.place >= run.stored.places;
-        for &index in repeats.clashes.iter().filter(|&&index| is_new(&events.stamps[index])) {
-            let (id, stamp) = (events.events[index].event_id.as_deref().unwrap_or_default(), &events.stamps[index]);
+        let is_new = |meta: &EventMeta| meta.place >= run.stored.places;
+        for &index in repeats.clashes.iter().filter(|&&index| is_new(&events.metas[index])) {
+            let (id, meta) = (events.events[index].event_id.as_deref().unwrap_or_default(), &events.metas[index]);
             let cause = format!("the event_id {id:?} is also that of an event of another type or time; both are kept");
-            self.deriver.warn(stamp.source, stamp.line.into(), cause);
+            self.deriver.warn(meta.source, meta.line.into(), cause);
         }
         events.remove(&repeats.dropped);
-        let gained = events.stamps.iter().filter(|stamp| is_new(stamp)).count() as u64;
-        self.gains.lock().insert(key, Some(gained).filter(|_| !events.stamps.is_empty()));
-        if events.stamps.is_empty() {
+        let gained = events.metas.iter().filter(|meta| is_new(meta)).count() as u64;
+        self.gains.lock().insert(key, Some(gained).filter(|_| !events.metas.is_empty()));
+        if events.metas.is_empty() {
             return Ok(Box::new(move |db| db.delete_run(key)));
         }
         let derived = self.deriver.analyse(&run.stored, events, run.graph.clone())?.pack(run.next_place)?;
         Ok(Box::new(move |db| {
             rewrite.old.iter().try_for_each(|&block| db.delete_block(block))?;
             rewrite.new.iter().try_for_each(|block| db.insert_block(key, block))?;
-            db.settle_run(key, &derived)
+            db.commit_run(key, &derived)
         }))
     }
 }
@@ -91,9 +91,9 @@ struct Rewrite {
 }
 
 impl Rewrite {
-    fn of(db: &Db<'_>, blocks: &[BlockRef], stamps: &[Stamp], dropped: &[usize]) -> Result<Self> {
+    fn of(db: &Db<'_>, blocks: &[BlockRef], metas: &[EventMeta], dropped: &[usize]) -> Result<Self> {
         let start = |block: usize| {
-            blocks.get(block).map_or(stamps.len(), |it| stamps.partition_point(|stamp| stamp.place < it.first_place))
+            blocks.get(block).map_or(metas.len(), |it| metas.partition_point(|meta| meta.place < it.first_place))
         };
         let drops = |block: usize| {
             dropped.partition_point(|&it| it < start(block + 1)) - dropped.partition_point(|&it| it < start(block))
@@ -115,9 +115,9 @@ impl Rewrite {
             if drops(index) == size(index) {
                 continue;
             }
-            for (event, (stamp, json)) in (start(index)..).zip(db.block(block.id)?.unpack()?.lines()) {
+            for (event, (meta, json)) in (start(index)..).zip(db.block(block.id)?.unpack()?.lines()) {
                 if dropped.binary_search(&event).is_err() {
-                    open.push(*stamp, json);
+                    open.push(*meta, json);
                 }
                 if open.is_full() {
                     rewrite.seal(&mut open)?;
