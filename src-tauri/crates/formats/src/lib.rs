@@ -1,18 +1,16 @@
 //! Bytes in, masked events out. Nothing unmasked leaves this crate, not even in a warning.
 
-mod draft;
+mod builder;
 mod format;
 mod frame;
 mod mask;
-mod messages;
 mod native;
-mod object;
 mod output;
-mod python;
 mod reader;
+mod required;
 mod spans;
-mod stranger;
 mod transcripts;
+mod unrecognised;
 mod usage;
 
 use std::collections::BTreeMap;

@@ -1,10 +1,10 @@
 //! Rastro's own log. A line that is written as Rastro prints it passes through untouched.
 
+use rastro_model::object::Object;
 use rastro_model::{Json, Timestamp};
 
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
-use crate::object::Object;
 use crate::output::Output;
 
 pub const FORMAT: Format = Format {

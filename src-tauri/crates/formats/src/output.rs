@@ -2,7 +2,7 @@
 
 use rastro_model::{Event, Json, Timestamp};
 
-use crate::draft::Draft;
+use crate::builder::EventBuilder;
 use crate::frame::Frame;
 use crate::spans::Span;
 use crate::{Links, Masker, Record, Sink, Skipped, SourceId};
@@ -33,11 +33,11 @@ impl<'a> Output<'a> {
     }
 
     /// Gives out a translated event, in place of any earlier one with its id.
-    pub fn translated(&mut self, run_id: &str, draft: &Draft) {
-        let json = draft.to_json(run_id);
+    pub fn translated(&mut self, run_id: &str, event: &EventBuilder) {
+        let json = event.to_json(run_id);
         match Json::parse(json.json().raw()) {
-            Ok(json) => self.give(run_id, draft.at, &Frame::of(json, draft.line), true),
-            Err(error) => self.skipped(draft.line, &format!("the record is {error}")),
+            Ok(json) => self.give(run_id, event.at, &Frame::of(json, event.line), true),
+            Err(error) => self.skipped(event.line, &format!("the record is {error}")),
         }
     }
 

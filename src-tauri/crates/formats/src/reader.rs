@@ -9,7 +9,7 @@ use crate::format::{FORMATS, Format, Growth, Translator};
 use crate::frame::{Frame, Framer, Input, Piece};
 use crate::output::Output;
 use crate::spans::{Traces, protobuf};
-use crate::{Links, Masker, Outcome, Position, ReadError, Resume, Sink, SourceId, native, stranger};
+use crate::{Links, Masker, Outcome, Position, ReadError, Resume, Sink, SourceId, native, unrecognised};
 
 /// A source is given up once so many of its lines, or so many bytes in more than a few lines, gave no event.
 const PATIENCE_LINES: usize = 100_000;
@@ -79,7 +79,7 @@ impl Reader {
             if protobuf::recognises(input.window()) {
                 return protobuf::read(input, &mut self.traces, &mut out);
             }
-            if let Some(what) = stranger::binary(input.window()) {
+            if let Some(what) = unrecognised::binary(input.window()) {
                 return Err(ReadError::NotALog(what));
             }
         } else {
@@ -168,9 +168,9 @@ fn read_frames(
                 let Some(warnings) = &out.held else { break };
                 return Err(ReadError::NotALog(match (known, early.first()) {
                     (Some(source), _) if warnings.is_empty() => format!("has no events ({})", source.format.title),
-                    (None, Some((object, _))) => stranger::unknown_json(Json::trusted(object), out),
-                    (None, None) if damage.is_none() => stranger::unreadable(warnings, first_byte),
-                    _ => stranger::unreadable(warnings, None),
+                    (None, Some((object, _))) => unrecognised::unknown_json(Json::trusted(object), out),
+                    (None, None) if damage.is_none() => unrecognised::unreadable(warnings, first_byte),
+                    _ => unrecognised::unreadable(warnings, None),
                 }));
             }
         }

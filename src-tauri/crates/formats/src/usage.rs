@@ -1,8 +1,7 @@
 //! Token counts, from the many ways in which providers and SDKs spell them.
 
 use rastro_model::Json;
-
-use crate::object::{Object, Value};
+use rastro_model::object::{Object, Value};
 
 /// `input` includes the tokens read from and written to cache. What was not recorded stays absent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -11,6 +10,8 @@ pub struct Usage {
     pub cached: Option<u64>,
     pub cache_write: Option<u64>,
     pub output: Option<u64>,
+    /// Among `output`.
+    pub reasoning: Option<u64>,
 }
 
 const CACHED: &[&str] = &[
@@ -30,6 +31,16 @@ const CACHE_WRITE: &[&str] = &[
     "prompt_token_details.cache_creation",
     "prompt_details.cache_write",
     "extra.cache_creation_input_tokens",
+];
+
+const REASONING: &[&str] = &[
+    "reasoning_tokens",
+    "reasoning_output_tokens",
+    "completion_tokens_details.reasoning_tokens",
+    "output_tokens_details.reasoning_tokens",
+    "output_token_details.reasoning",
+    "completion_token_details.reasoning",
+    "completion_details.reasoning",
 ];
 
 impl Usage {
@@ -52,13 +63,14 @@ impl Usage {
                 cached: bucket(&["input", "cache_read"]).or(bucket(&["input", "cached"])).or(cached),
                 cache_write: bucket(&["input", "cache_creation"]).or(bucket(&["input", "cache_write"])).or(cache_write),
                 output: bucket(&["output"]),
+                reasoning: bucket(&["output", "reasoning"]).or(count(REASONING)),
             };
         }
         // Anthropic counts the cache apart from `input_tokens`. Whoever says `prompt_tokens` has added it.
         let input = count(&["prompt_tokens", "promptTokens", "inputTokens"]);
         let input = input.or_else(|| sum([count(&["input_tokens"]), read, written]));
         let output = count(&["output_tokens", "completion_tokens", "completionTokens", "outputTokens"]);
-        Self { input, cached, cache_write, output }
+        Self { input, cached, cache_write, output, reasoning: count(REASONING) }
     }
 
     /// For counts that should hold the cache: if they are too small to, their writer left it out.
@@ -79,7 +91,11 @@ fn sum(counts: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
 impl Value for Usage {
     fn write(&self, out: &mut String) {
         let usage = Object::default().with("input_tokens", self.input).with("cached_input_tokens", self.cached);
-        usage.with("cache_write_tokens", self.cache_write).with("output_tokens", self.output).write(out);
+        usage
+            .with("cache_write_tokens", self.cache_write)
+            .with("output_tokens", self.output)
+            .with("reasoning_tokens", self.reasoning)
+            .write(out);
     }
 
     fn is_absent(&self) -> bool {

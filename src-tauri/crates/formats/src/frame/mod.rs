@@ -10,8 +10,8 @@ use std::io;
 
 use rastro_model::Json;
 use rastro_model::json::MAX_DEPTH;
+use rastro_model::object::push_tidy;
 
-use crate::object::push_tidy;
 use crate::{Position, format};
 pub use input::Input;
 pub use object::Frame;

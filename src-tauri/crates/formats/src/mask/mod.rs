@@ -8,13 +8,13 @@ mod walk;
 use std::borrow::Cow;
 
 use rastro_model::Json;
+use rastro_model::object::Object;
 use rastro_model::settings::Masking;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use crate::PatternError;
 use crate::frame::Frame;
-use crate::object::Object;
 
 const MARKER: &str = "[masked:";
 const LEFT_OUT: &str = "[left out]";

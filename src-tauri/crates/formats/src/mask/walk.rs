@@ -1,10 +1,10 @@
 //! Masks JSON string by string, and leaves every other byte as it was.
 
 use rastro_model::Json;
+use rastro_model::object::{push_quoted, string_len};
 
 use super::keys::{is_placeholder, secret_kind, without_scheme};
 use super::{Masked, Masker};
-use crate::object::{push_quoted, string_len};
 
 /// What is known of the object or array being passed through.
 #[derive(Clone, Copy, Default)]

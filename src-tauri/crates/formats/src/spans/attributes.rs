@@ -1,10 +1,8 @@
 //! The attributes of an OpenTelemetry span. What is taken is mapped; what is left goes under `meta`.
 
 use rastro_model::Json;
+use rastro_model::object::{Object, Raw, owned_text};
 use serde_json::Value;
-
-use crate::draft::owned_text;
-use crate::object::{Object, Raw};
 
 /// No convention nests its flattened keys deeper.
 const MAX_SEGMENTS: usize = 10;
@@ -64,7 +62,7 @@ impl Attributes {
                 }
                 &mut branch[segment]
             });
-            *leaf = crate::object::plain_text(value.json()).into();
+            *leaf = rastro_model::object::plain_text(value.json()).into();
         }
         (!tree.is_null()).then(|| Raw::of(with_arrays(tree)))
     }

@@ -1,15 +1,15 @@
 //! What the `ConsoleSpanExporter` of OpenTelemetry for Python prints.
 
 use rastro_model::Json;
+use rastro_model::object::{Object, items_of};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::{Span, otlp, says_error};
-use crate::draft::{optional_time, required_time};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::{Object, items_of};
 use crate::output::Output;
+use crate::required::{optional_time, required_time};
 
 pub const FORMAT: Format = Format {
     name: "otel-console",

@@ -2,11 +2,11 @@
 //! Real spans mix these, so each fact is looked for under all its names, the most exact first.
 
 use rastro_model::Json;
+use rastro_model::message::{self, ASSISTANT, Message, SYSTEM, USER};
+use rastro_model::object::{Object, Raw, Value};
 
 use super::attributes::Attributes;
 use super::{Failure, Kind, Span, Step, says_error};
-use crate::messages::{self, ASSISTANT, Message, SYSTEM, USER};
-use crate::object::{Object, Raw, Value};
 use crate::usage::Usage;
 
 const MODEL: &[&str] = &[
@@ -137,7 +137,7 @@ impl OtelSpan {
         let metadata = attributes.take(&["metadata", "langfuse.observation.metadata"]);
         let noted =
             |key: &str| metadata.as_ref().and_then(|found| found.json().get(key)).or(attributes.under_any_prefix(key));
-        span.thread = crate::draft::owned_text(noted("thread_id")).or_else(|| attributes.text(THREAD));
+        span.thread = rastro_model::object::owned_text(noted("thread_id")).or_else(|| attributes.text(THREAD));
         span.enter_graph(Step::read(noted));
 
         let (input, output) = match span.kind {
@@ -238,18 +238,18 @@ fn usage(attributes: &mut Attributes) -> Usage {
     }
     let [input, cached, cache_write, output] =
         [INPUT_TOKENS, CACHED_TOKENS, CACHE_WRITE_TOKENS, OUTPUT_TOKENS].map(|keys| attributes.take_count(keys));
-    Usage { input, cached, cache_write, output }.with_cache_inside()
+    Usage { input, cached, cache_write, output, ..Usage::default() }.with_cache_inside()
 }
 
 /// A model call's messages, where they are spread over several attributes or events.
 fn conversation(attributes: &mut Attributes, events: &mut Vec<(String, Attributes)>) -> (Option<Raw>, Option<Raw>) {
     let read =
-        |value: Option<Raw>, role: &str| value.map(|value| messages::read(value.json(), role)).unwrap_or_default();
+        |value: Option<Raw>, role: &str| value.map(|value| message::read(value.json(), role)).unwrap_or_default();
     let asked = attributes.take_list("llm.input_messages").or_else(|| attributes.take_list("gen_ai.prompt"));
     let asked = asked.or_else(|| attributes.take(INPUT)).or_else(|| attributes.take(&["gcp.vertex.agent.llm_request"]));
     let mut input = read(asked, USER);
     if let Some(system) = attributes.take(&["gen_ai.system_instructions"]) {
-        input.insert(0, Message::new(SYSTEM, messages::text_of(system.json())));
+        input.insert(0, Message::new(SYSTEM, message::text_of(system.json())));
     }
 
     let answer = attributes.take_list("llm.output_messages").or_else(|| attributes.take_list("gen_ai.completion"));

@@ -1,12 +1,13 @@
 //! The two events of a span.
 
+use rastro_model::object::Object;
+
 use super::tree::Role;
 use super::{Kind, Span};
-use crate::draft::Draft;
-use crate::object::Object;
+use crate::builder::EventBuilder;
 
 /// Its start, and its end if it has one.
-pub fn of(span: &Span, role: &Role) -> impl Iterator<Item = Draft> {
+pub fn of(span: &Span, role: &Role) -> impl Iterator<Item = EventBuilder> {
     let (word, opening) = match role.kind {
         Kind::Model => ("model", "requested"),
         Kind::Tool => ("tool", "requested"),
@@ -20,7 +21,7 @@ pub fn of(span: &Span, role: &Role) -> impl Iterator<Item = Draft> {
     let step = span.step.as_ref().filter(|_| role.kind == Kind::Node).and_then(|step| step.number);
     let mut meta = Object::default().with("name", Some(&span.title).filter(|title| Some(title.as_str()) != name));
     meta.append(&span.meta);
-    let start = Draft::start(&span.id, &format!("{word}.{opening}"), span.start, span.line)
+    let start = EventBuilder::start(&span.id, &format!("{word}.{opening}"), span.start, span.line)
         .with("parent_id", &span.parent_id)
         .with(word, name)
         .with("step", step)
@@ -34,7 +35,7 @@ pub fn of(span: &Span, role: &Role) -> impl Iterator<Item = Draft> {
             None if span.is_interrupted() => ("failed", "cancelled"),
             None => ("succeeded", "succeeded"),
         };
-        Draft::end(&span.id, &format!("{word}.{verb}"), end.max(span.start), span.line)
+        EventBuilder::end(&span.id, &format!("{word}.{verb}"), end.max(span.start), span.line)
             .with(word, name)
             .with("step", step)
             .with("status", status)

@@ -1,8 +1,7 @@
 //! Why a span ended badly.
 
 use rastro_model::Json;
-
-use crate::object::Object;
+use rastro_model::object::Object;
 
 /// Whether a status code or a level is that of an error, as a word in any case or as OpenTelemetry's number.
 pub fn says_error(code: Option<Json<'_>>) -> bool {
@@ -36,8 +35,8 @@ impl Failure {
         let (name, rest) = head.split_at(name_len.unwrap_or(head.len()));
         let is_class = name.rsplit('.').next().is_some_and(|class| class.starts_with(char::is_uppercase));
         if is_class && let Some(arguments) = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-            let message =
-                crate::python::whole_literal(arguments).and_then(|value| Some(value.json().as_str()?.into_owned()));
+            let message = rastro_model::python::whole_literal(arguments)
+                .and_then(|value| Some(value.json().as_str()?.into_owned()));
             Self::new(Some(name), message.as_deref().unwrap_or(arguments), stack)
         } else if is_class
             && ["Error", "Exception", "Interrupt", "Timeout"].iter().any(|end| name.ends_with(end))

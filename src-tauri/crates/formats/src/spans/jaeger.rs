@@ -1,14 +1,13 @@
 //! The JSON that Jaeger's UI and API give. Its tags are OpenTelemetry's attributes.
 
+use rastro_model::object::{Raw, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::{Span, otlp, says_error};
-use crate::draft::owned_text;
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::{Raw, items_of};
 use crate::output::Output;
 
 pub const FORMAT: Format = Format {

@@ -1,14 +1,14 @@
 //! A trace downloaded from Langfuse, or fetched from its API.
 
 use rastro_model::Json;
+use rastro_model::object::{Object, Raw, first_of, owned_text};
 
 use super::conventions::{stated_kind, total_cost, without_operation};
 use super::{Failure, Kind, Span, Step, says_error};
-use crate::draft::{optional_time, owned_text, required_id, required_time};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::{Object, Raw, first_of};
 use crate::output::Output;
+use crate::required::{optional_time, required_id, required_time};
 use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {

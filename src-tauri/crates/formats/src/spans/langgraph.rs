@@ -1,11 +1,10 @@
 //! What LangGraph leaves in spans, whichever SDK wrote them: nodes, interrupts and resumes.
 
 use rastro_model::Json;
+use rastro_model::object::{Raw, first_of, owned_text};
 
 use super::{Failure, Kind, Span};
-use crate::draft::owned_text;
-use crate::object::{Raw, first_of};
-use crate::python;
+use rastro_model::python;
 
 /// The visit to a node that a span belongs to. Everything beneath a node inherits it.
 #[derive(Clone, Debug, PartialEq)]

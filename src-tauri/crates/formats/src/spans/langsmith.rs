@@ -2,14 +2,14 @@
 
 use foldhash::HashMap;
 use rastro_model::Json;
+use rastro_model::object::{Object, Raw, first_of, items_of, owned_text, plain_text};
 
 use super::conventions::stated_kind;
 use super::{Failure, Kind, Span, Step};
-use crate::draft::{optional_time, owned_text, required_id, required_time};
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
-use crate::object::{Object, Raw, first_of, items_of, plain_text};
 use crate::output::Output;
+use crate::required::{optional_time, required_id, required_time};
 use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {

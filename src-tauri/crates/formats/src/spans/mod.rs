@@ -18,11 +18,11 @@ mod run;
 mod traces;
 mod tree;
 
+use rastro_model::message::{self, ASSISTANT, USER};
+use rastro_model::object::{Object, Raw, first_of, items_of};
 use rastro_model::{Json, Timestamp};
 
 use crate::SourceId;
-use crate::messages::{self, ASSISTANT, USER};
-use crate::object::{Object, Raw, first_of, items_of};
 use crate::usage::Usage;
 use failure::{Failure, says_error};
 use langgraph::Step;
@@ -78,7 +78,7 @@ impl Span {
     /// Sets what went in and came out, without the wrappings that SDKs put around them. The kind must be known.
     fn set_payloads(&mut self, input: Option<Raw>, output: Option<Raw>) {
         let conversation = |value: Option<Raw>, role| {
-            value.map(|value| messages::read(value.json(), role)).filter(|found| !found.is_empty()).map(Raw::of)
+            value.map(|value| message::read(value.json(), role)).filter(|found| !found.is_empty()).map(Raw::of)
         };
         (self.input, self.output) = match self.kind {
             Kind::Model => (conversation(input, USER), conversation(output, ASSISTANT)),
@@ -93,7 +93,7 @@ impl Span {
         let content = message.get("content").filter(|_| message.get("tool_call_id").is_some());
         let is_flagged = first_of(message, &["isError", "is_error"]).and_then(Json::as_bool) == Some(true);
         if is_flagged || content.is_some() && message.text("status").as_deref() == Some("error") {
-            let text = message.get("content").map(messages::text_of);
+            let text = message.get("content").map(message::text_of);
             self.failure.get_or_insert_with(|| Failure::from_text(&text.unwrap_or_default()));
         }
         content.map(Raw::unpacked).unwrap_or(output)

@@ -1,13 +1,13 @@
 //! The traces and spans that the OpenAI Agents SDK exports.
 
 use rastro_model::Json;
+use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 
 use super::{Failure, Kind, Span};
-use crate::draft::{optional_time, owned_text, required_id, required_time};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::{Object, Raw, first_of, items_of};
 use crate::output::Output;
+use crate::required::{optional_time, required_id, required_time};
 use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {

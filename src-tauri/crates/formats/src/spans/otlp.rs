@@ -2,15 +2,14 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::{Span, says_error};
-use crate::draft::owned_text;
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
-use crate::object::{Object, Raw, first_of, items_of};
 use crate::output::Output;
 
 const RESOURCES: &[&str] = &["resourceSpans", "resource_spans", "batches"];

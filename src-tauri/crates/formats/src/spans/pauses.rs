@@ -1,13 +1,13 @@
 //! An interrupt ends one trace and its resume starts another. The links of their thread make one run of the two.
 
 use rastro_model::Timestamp;
+use rastro_model::object::{Object, Raw, items_of};
 
 use super::langgraph::is_refusal;
 use super::run::{started_id, trace_subject};
 use super::tree::Tree;
 use super::{Kind, Span};
-use crate::draft::Draft;
-use crate::object::{Object, Raw, items_of};
+use crate::builder::EventBuilder;
 use crate::output::Output;
 
 const INTERRUPT: &str = "interrupt";
@@ -94,7 +94,7 @@ impl<'a> Pauses<'a> {
     }
 
     /// The events with which the trace resumes its run, if it does.
-    pub fn resume(&self, run_id: &str, out: &mut Output<'_>) -> Vec<Draft> {
+    pub fn resume(&self, run_id: &str, out: &mut Output<'_>) -> Vec<EventBuilder> {
         let (Span { start, line, trace_id, .. }, value) = (self.first, &self.resume_value);
         let decision = if value.as_ref().is_some_and(|value| is_refusal(value.json())) { "denied" } else { "approved" };
         if self.before.is_empty() {
@@ -106,17 +106,19 @@ impl<'a> Pauses<'a> {
         let decided =
             self.before.iter().map(|mark| decided(&mark.detail, decision, *start, *line).with("output", value));
         decided
-            .chain([Draft::new(format!("{trace_id}:resumed"), "run.resumed", *start, *line).with("input", value)])
+            .chain(
+                [EventBuilder::new(format!("{trace_id}:resumed"), "run.resumed", *start, *line).with("input", value)],
+            )
             .collect()
     }
 
     /// The approvals that the trace's interrupts ask for.
-    pub fn interrupt(&self, run_id: &str, out: &mut Output<'_>) -> Vec<Draft> {
+    pub fn interrupt(&self, run_id: &str, out: &mut Output<'_>) -> Vec<EventBuilder> {
         let mut events = Vec::new();
         for (span, value) in &self.own {
             let (at, call_id) = (span.end.unwrap_or(span.start), format!("{}-interrupt", span.id));
             let scope = Object::default().with("action", span.step.as_ref().map_or(span.name(), |step| &step.node));
-            let request = Draft::start(&call_id, "approval.requested", at, span.line);
+            let request = EventBuilder::start(&call_id, "approval.requested", at, span.line);
             events.push(request.with("interrupt", true).with("scope", scope).with("input", value));
             if let Some(resume) = self.after.as_ref().filter(|resume| resume.run_id == run_id) {
                 out.retract(run_id, &started_id(&resume.trace_id));
@@ -131,8 +133,8 @@ impl<'a> Pauses<'a> {
     }
 }
 
-fn decided(call_id: &str, decision: &str, at: Timestamp, line: u64) -> Draft {
-    Draft::end(call_id, "approval.decided", at, line).with("decision", decision)
+fn decided(call_id: &str, decision: &str, at: Timestamp, line: u64) -> EventBuilder {
+    EventBuilder::end(call_id, "approval.decided", at, line).with("decision", decision)
 }
 
 fn visit(span: &Span) -> String {

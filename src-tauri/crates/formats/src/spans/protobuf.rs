@@ -8,6 +8,7 @@ use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, Key
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1 as otel;
 use prost::Message;
+use rastro_model::object::{Object, Raw};
 use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
@@ -15,7 +16,6 @@ use super::conventions::OtelSpan;
 use super::otlp::HAS_REMOTE_PARENT;
 use super::{Span, Traces};
 use crate::frame::{Input, MAX_RECORD, TOO_LARGE};
-use crate::object::{Object, Raw};
 use crate::output::Output;
 use crate::{Outcome, ReadError, Resume};
 

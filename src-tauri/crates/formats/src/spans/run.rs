@@ -1,13 +1,13 @@
 //! The events that a trace has as a whole: how its run starts, pauses, resumes and ends.
 
 use rastro_model::Json;
+use rastro_model::message::{self, USER};
+use rastro_model::object::{Object, Raw};
 
 use super::pauses::Pauses;
 use super::tree::Tree;
 use super::{Kind, Span};
-use crate::draft::Draft;
-use crate::messages::{self, USER};
-use crate::object::{Object, Raw};
+use crate::builder::EventBuilder;
 use crate::output::Output;
 
 /// What frameworks call a run whose author named nothing.
@@ -33,7 +33,7 @@ pub struct Run {
     pub id: String,
     /// The run that the links had the trace in.
     pub earlier_id: Option<String>,
-    pub events: Vec<Draft>,
+    pub events: Vec<EventBuilder>,
     /// These spans came late: an earlier read had the trace's root, and told how the run starts and ends.
     pub is_partial: bool,
 }
@@ -73,7 +73,7 @@ pub fn trace_subject(trace_id: &str) -> String {
     format!("trace {trace_id}")
 }
 
-fn started(tree: &Tree<'_>, about: About<'_>, out: &Output<'_>) -> Draft {
+fn started(tree: &Tree<'_>, about: About<'_>, out: &Output<'_>) -> EventBuilder {
     let first = tree.spans[0];
     let root = tree.roots().next();
     let own_input = root.into_iter().chain(tree.of_kind(Kind::Agent).next()).find_map(|span| span.input.clone());
@@ -89,7 +89,7 @@ fn started(tree: &Tree<'_>, about: About<'_>, out: &Output<'_>) -> Draft {
         .or_else(|| root.map(|root| root.title.clone()).filter(|title| is_telling(title) && first_prompt.is_none()));
     let name = name.or_else(|| out.headline(&input.as_ref().and_then(|input| prompt(input.json())).or(first_prompt)?));
     let service = first.service.as_ref().filter(|service| !service.starts_with("unknown_service"));
-    Draft::new(started_id(&first.trace_id), "run.started", first.start, root.unwrap_or(first).line)
+    EventBuilder::new(started_id(&first.trace_id), "run.started", first.start, root.unwrap_or(first).line)
         .with("name", name.or(service.cloned()).unwrap_or_else(|| root.unwrap_or(first).title.clone()))
         .with("input", input)
         .with("labels", Object::default().with("service", service).with("thread", about.thread))
@@ -106,7 +106,7 @@ fn is_telling(name: &str) -> bool {
 
 /// What the person asked: the last of their messages, or the first text of a graph's state.
 fn prompt(input: Json<'_>) -> Option<String> {
-    let said = messages::read(input, USER).into_iter().rfind(|message| message.role == USER)?.content;
+    let said = message::read(input, USER).into_iter().rfind(|message| message.role == USER)?.text();
     match Json::parse(&said) {
         Ok(state) if state.is_object() => state.entries().find_map(|(_, value)| value.as_str()).map(Into::into),
         _ => Some(said),
@@ -114,11 +114,11 @@ fn prompt(input: Json<'_>) -> Option<String> {
 }
 
 /// Nothing while a root is open. A trace with several roots ends as the last of them does.
-fn finished(tree: &Tree<'_>) -> Option<Draft> {
+fn finished(tree: &Tree<'_>) -> Option<EventBuilder> {
     let last = tree.roots().max_by_key(|root| (root.end.is_none(), root.end)).filter(|root| root.end.is_some())?;
     let at = tree.spans.iter().map(|span| span.end.unwrap_or_default().max(span.start)).max()?;
     let failure = last.real_failure();
-    let event = Draft::new(finished_id(&last.trace_id), "run.finished", at, last.line)
+    let event = EventBuilder::new(finished_id(&last.trace_id), "run.finished", at, last.line)
         .with("status", if failure.is_some() { "failed" } else { "succeeded" })
         .with("error_class", failure.and_then(|failure| failure.class.as_ref()))
         .with("reason", failure.and_then(|failure| failure.text()?.lines().next()))

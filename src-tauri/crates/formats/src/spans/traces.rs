@@ -7,7 +7,7 @@ use rastro_model::Timestamp;
 
 use super::tree::{Role, Tree};
 use super::{Span, events, run};
-use crate::draft::{Draft, end_id, start_id};
+use crate::builder::{EventBuilder, end_id, start_id};
 use crate::output::Output;
 
 /// Past this much memory, the traces that have been quiet the longest are given out and forgotten.
@@ -31,15 +31,15 @@ struct Trace {
     start: Option<Timestamp>,
     weight: usize,
     last_arrival: u64,
-    given: Given,
+    given: Emitted,
 }
 
 /// What the sink has of a trace.
 #[derive(Default)]
-struct Given {
+struct Emitted {
     run_id: Option<String>,
     roles: HashMap<String, Role>,
-    run_events: Vec<Draft>,
+    run_events: Vec<EventBuilder>,
 }
 
 impl Traces {
@@ -152,7 +152,7 @@ impl Trace {
             for event_id in of_spans.chain(of_run).chain([run::started_id(id), run::finished_id(id)]) {
                 out.retract(earlier_run, &event_id);
             }
-            self.given = Given::default();
+            self.given = Emitted::default();
         }
 
         let holds: HashSet<_> = run.events.iter().map(|event| event.id.as_str()).collect();

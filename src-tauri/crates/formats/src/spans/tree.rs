@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use rastro_model::object::{Raw, items_of};
+
 use super::{Kind, Span};
-use crate::object::{Raw, items_of};
 
 /// How a span is given out. When a late span changes this, the span is given again.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use rastro_model::Json;
+use rastro_model::message::{Message, SYSTEM, USER, text_of};
+use rastro_model::object::{Object, Raw, first_of, owned_text};
 
 use super::{Conversation, Ending, Moment, Seen, ToolResult, subagent};
-use crate::draft::{end_id, owned_text, required_id, required_time};
+use crate::builder::end_id;
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
-use crate::messages::{Message, SYSTEM, USER, text_of};
-use crate::object::{Object, Raw, first_of};
 use crate::output::Output;
+use crate::required::{required_id, required_time};
 use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {
@@ -266,7 +267,7 @@ impl Thread {
         }
         let reply_id = owned_text(message.get("id").or(frame.get("requestId"))).unwrap_or(id.into());
         let reply = conversation.reply(&reply_id, model, moment, out);
-        let known_calls = reply.message.tool_calls.len();
+        let known_calls = reply.message.tool_calls().count();
         reply.message.add(content, &mut Vec::new());
         // Each line repeats the usage so far, and the last has it all.
         reply.usage = message.get("usage").map_or(reply.usage, Usage::read);
@@ -277,10 +278,10 @@ impl Thread {
 
         // The provider runs its own tools within the model call.
         let is_local = |call_id: &String| !call_id.starts_with("srvtoolu_");
-        let asked = reply.message.tool_calls.iter().filter_map(|call| call.id.as_ref());
+        let asked = reply.message.tool_calls().filter_map(|call| call.id.as_ref());
         let is_answer = !asked.into_iter().any(is_local) && message.text("stop_reason").as_deref() != Some("tool_use");
-        let calls = reply.message.tool_calls[known_calls..].to_vec();
-        conversation.answer = Some(reply.message.content.clone()).filter(|text| is_answer && !text.is_empty());
+        let calls: Vec<_> = reply.message.tool_calls().skip(known_calls).cloned().collect();
+        conversation.answer = Some(reply.message.text()).filter(|text| is_answer && !text.is_empty());
         for call in calls {
             if let Some(call_id) = call.id.clone().filter(is_local) {
                 conversation.request_tool(&call_id, call, moment, out);

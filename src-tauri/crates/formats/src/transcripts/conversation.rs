@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
+use rastro_model::message::{ASSISTANT, Message, ToolCall, USER};
+use rastro_model::object::Object;
+
 use super::{Ending, Moment, ToolResult, subagent};
-use crate::draft::{Draft, end_id, start_id};
-use crate::messages::{ASSISTANT, Message, TOOL, ToolCall, USER};
-use crate::object::Object;
+use crate::builder::{EventBuilder, end_id, start_id};
 use crate::output::Output;
 use crate::usage::Usage;
 
@@ -31,7 +32,7 @@ pub struct Conversation {
     ready: Option<Moment>,
     unsent: Vec<Message>,
     /// The run's and the agent's own events, as they were last given out.
-    given: HashMap<String, Option<Draft>>,
+    given: HashMap<String, Option<EventBuilder>>,
 }
 
 /// The latest model call, which later records may add to.
@@ -43,7 +44,7 @@ pub struct Reply {
     pub cost_usd: Option<f64>,
     pub meta: Object,
     pub end: Moment,
-    given: Option<Draft>,
+    given: Option<EventBuilder>,
 }
 
 pub struct OpenTool {
@@ -63,17 +64,17 @@ impl Conversation {
         }
     }
 
-    fn marked(&self, event: Draft) -> Draft {
+    fn marked(&self, event: EventBuilder) -> EventBuilder {
         event.with("untimed", self.is_untimed.then_some(true))
     }
 
-    fn give(&self, event: Draft, out: &mut Output<'_>) {
+    fn give(&self, event: EventBuilder, out: &mut Output<'_>) {
         out.count_record();
         out.translated(&self.run_id, &self.marked(event));
     }
 
-    fn open(&self, call_id: &str, event_type: &str, moment: Moment) -> Draft {
-        Draft::start(call_id, event_type, moment.at, moment.line).with("parent_id", &self.agent_call)
+    fn open(&self, call_id: &str, event_type: &str, moment: Moment) -> EventBuilder {
+        EventBuilder::start(call_id, event_type, moment.at, moment.line).with("parent_id", &self.agent_call)
     }
 
     /// A message from the person. The time since the agent last did something was theirs.
@@ -83,7 +84,7 @@ impl Conversation {
         if self.first.is_some() && self.agent_call.is_none() {
             let since = Moment { at: self.last.at.min(moment.at), ..moment };
             self.give(self.open(id, "user.requested", since), out);
-            self.give(Draft::end(id, "user.replied", moment.at, moment.line).with("input", &text), out);
+            self.give(EventBuilder::end(id, "user.replied", moment.at, moment.line).with("input", &text), out);
         }
         self.pass(moment);
         self.answer = None;
@@ -136,7 +137,7 @@ impl Conversation {
     /// Gives out the end of the latest model call, if it has changed.
     pub fn give_reply(&mut self, out: &mut Output<'_>) {
         let Some(reply) = &self.reply else { return };
-        let event = Draft::end(&reply.id, "model.succeeded", reply.end.at, reply.end.line)
+        let event = EventBuilder::end(&reply.id, "model.succeeded", reply.end.at, reply.end.line)
             .with("model", &reply.model)
             .with("status", "succeeded")
             .with("output", (!reply.message.is_empty()).then(|| vec![&reply.message]))
@@ -168,7 +169,7 @@ impl Conversation {
             self.pass(Moment { at, ..moment });
             if result.ending == Ending::Denied {
                 let event = |id, event_type, at| {
-                    Draft::new(format!("{call_id}:{id}"), event_type, at, moment.line).with("call_id", call_id)
+                    EventBuilder::new(format!("{call_id}:{id}"), event_type, at, moment.line).with("call_id", call_id)
                 };
                 self.give(
                     event("asked", "approval.requested", start.at)
@@ -185,7 +186,7 @@ impl Conversation {
                 Ending::Failed => ("tool.failed", "failed"),
                 Ending::Denied | Ending::Cancelled => ("tool.failed", "cancelled"),
             };
-            let event = Draft::end(call_id, event_type, at, moment.line)
+            let event = EventBuilder::end(call_id, event_type, at, moment.line)
                 .with("tool", &call.name)
                 .with("status", status)
                 .with("error_class", result.error_class())
@@ -198,7 +199,7 @@ impl Conversation {
         let tool_call_id = open.and_then(|open| open.call.id).or(Some(call_id.into()));
         self.be_ready(moment);
         if let Some(text) = result.text {
-            self.tell(Message { tool_call_id, ..Message::new(TOOL, text) }, None);
+            self.tell(Message::tool_result(tool_call_id, text), None);
         }
     }
 
@@ -218,7 +219,7 @@ impl Conversation {
         self.give_reply(out);
         self.pass(moment);
         self.give(
-            Draft::new(id, event_type, moment.at, moment.line)
+            EventBuilder::new(id, event_type, moment.at, moment.line)
                 .with("parent_id", &self.agent_call)
                 .with("message", text),
             out,
@@ -226,7 +227,7 @@ impl Conversation {
     }
 
     /// Puts a sub-agent under the call that started it.
-    pub fn start_agent(&self, call_id: &str, started: Draft, parent_id: Option<&str>, out: &mut Output<'_>) {
+    pub fn start_agent(&self, call_id: &str, started: EventBuilder, parent_id: Option<&str>, out: &mut Output<'_>) {
         let event = self.marked(started.with("parent_id", parent_id.or(self.agent_call.as_deref())));
         subagent::settle(&self.run_id, &start_id(call_id), Some(&event), out);
     }
@@ -240,14 +241,14 @@ impl Conversation {
     fn give_bounds(&mut self, out: &mut Output<'_>) {
         let Some(first) = self.first else { return };
         let name = self.title.clone().or_else(|| out.headline(self.task.as_ref()?)).unwrap_or(self.agent_name.clone());
-        let started = Draft::new(start_id("run"), "run.started", first.at, first.line)
+        let started = EventBuilder::new(start_id("run"), "run.started", first.at, first.line)
             .with("name", name)
             .with("input", &self.task)
             .with("labels", &self.labels)
             .with("meta", &self.meta);
         let answer = self.answer.as_deref().filter(|_| self.open_tools.is_empty());
         let finished = answer.map(|answer| {
-            Draft::new(end_id("run"), "run.finished", self.last.at, self.last.line)
+            EventBuilder::new(end_id("run"), "run.finished", self.last.at, self.last.line)
                 .with("status", "succeeded")
                 .with("output", answer)
         });

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rastro_model::object::{Object, Raw};
 use regex::Regex;
-
-use crate::object::{Object, Raw};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ending {

@@ -3,10 +3,10 @@
 mod trajectory;
 
 use rastro_model::Json;
+use rastro_model::object::items_of;
 
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
-use crate::object::items_of;
 use crate::output::Output;
 use trajectory::{Trajectory, head};
 

@@ -1,13 +1,13 @@
 //! The steps of one ATIF document.
 
+use rastro_model::message::{ASSISTANT, Message, SYSTEM, ToolCall, USER, text_of};
+use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::draft::{optional_time, owned_text};
 use crate::frame::Frame;
-use crate::messages::{ASSISTANT, Message, SYSTEM, ToolCall, USER, text_of};
-use crate::object::{Object, Raw, first_of, items_of};
 use crate::output::Output;
+use crate::required::optional_time;
 use crate::transcripts::{Conversation, Ending, Moment, ToolResult, subagent};
 use crate::usage::Usage;
 
@@ -167,7 +167,7 @@ impl Trajectory {
             let reply = self.conversation.reply(id, model, end, out);
             reply.message.say(&text);
             reply.message.think(&step.text("reasoning_content").unwrap_or_default());
-            reply.message.tool_calls.clone_from(&calls);
+            calls.iter().for_each(|call| reply.message.call(call.clone()));
             (reply.usage, reply.cost_usd) = (Usage::read(metrics), metrics.get("cost_usd").and_then(Json::as_f64));
             let mapped = [
                 "step_id",

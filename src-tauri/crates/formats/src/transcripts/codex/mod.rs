@@ -3,15 +3,15 @@
 mod tools;
 
 use foldhash::HashMap;
+use rastro_model::message::{Message, SYSTEM, USER, text_of};
+use rastro_model::object::{Object, Raw, first_of, owned_text};
 use rastro_model::{Json, Timestamp};
 
 use super::{Conversation, Moment, Seen, ToolResult, subagent};
-use crate::draft::{owned_text, required_id, required_time};
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
-use crate::messages::{Message, SYSTEM, USER, text_of};
-use crate::object::{Object, Raw, first_of};
 use crate::output::Output;
+use crate::required::{required_id, required_time};
 use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {
@@ -172,6 +172,7 @@ impl Codex {
         let before = self.total.replace(total).unwrap_or_default();
         let grown = |now: Option<u64>, then: Option<u64>| now.map(|now| now.saturating_sub(then.unwrap_or(0)));
         let usage = payload.path(&["info", "last_token_usage"]).map(Usage::read).unwrap_or(Usage {
+            reasoning: grown(total.reasoning, before.reasoning),
             input: grown(total.input, before.input),
             cached: grown(total.cached, before.cached),
             cache_write: grown(total.cache_write, before.cache_write),
@@ -186,7 +187,7 @@ impl Codex {
         let answer = conversation.answer.clone();
         let reply = conversation.reply(&id, self.model.clone(), moment, out);
         reply.usage = usage;
-        if is_running && reply.message.tool_calls.is_empty() {
+        if is_running && reply.message.tool_calls().next().is_none() {
             reply.end = moment;
         }
         conversation.answer = answer;
@@ -236,8 +237,8 @@ impl Codex {
         if is_call {
             let call = tools::call(word, item);
             let (call_id, start) = (call.id.clone(), Moment { at: reply.end.at, ..moment });
-            let call_id = call_id.unwrap_or_else(|| format!("{id}-{}", reply.message.tool_calls.len()));
-            reply.message.tool_calls.push(call.clone());
+            let call_id = call_id.unwrap_or_else(|| format!("{id}-{}", reply.message.tool_calls().count()));
+            reply.message.call(call.clone());
 
             conversation.request_tool(&call_id, call, start, out);
             if matches!(word, "web_search_call" | "image_generation_call") {

@@ -1,10 +1,9 @@
 //! How Codex writes the calls of its tools, and their results.
 
 use rastro_model::Json;
+use rastro_model::message::{ToolCall, text_of};
+use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 
-use crate::draft::owned_text;
-use crate::messages::{ToolCall, text_of};
-use crate::object::{Object, Raw, first_of, items_of};
 use crate::transcripts::{Ending, ToolResult};
 
 /// Failures that have no exit code.

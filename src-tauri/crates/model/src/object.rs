@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use rastro_model::Json;
-
-use crate::python;
+use crate::{Json, python};
 
 pub fn push_quoted(out: &mut String, text: &str) {
     out.push_str(&serde_json::to_string(text).expect("text always serialises"));
@@ -109,7 +107,7 @@ macro_rules! written_by_serde {
     )+};
 }
 
-written_by_serde!(String, Cow<'_, str>, bool, u64, i64, f64, rastro_model::Timestamp, serde_json::Value);
+written_by_serde!(String, Cow<'_, str>, bool, u64, i64, f64, crate::Timestamp, serde_json::Value);
 
 impl Value for Raw {
     fn write(&self, out: &mut String) {
@@ -161,6 +159,11 @@ pub fn first_of<'a>(object: Json<'a>, keys: &[&str]) -> Option<Json<'a>> {
 /// The items of the array under a key, if there is one.
 pub fn items_of<'a>(object: Json<'a>, key: &str) -> impl Iterator<Item = Json<'a>> + use<'a> {
     object.get(key).unwrap_or(Json::NULL).items()
+}
+
+/// Text that is there and not empty.
+pub fn owned_text(value: Option<Json<'_>>) -> Option<String> {
+    value?.as_text().filter(|text| !text.is_empty()).map(Into::into)
 }
 
 /// A string as its text, and any other value as JSON.

@@ -1,48 +1,11 @@
-//! One shape for a conversation, from those of OpenAI, Anthropic, Gemini, LangChain, Vercel and OpenTelemetry.
+//! The one parser of messages, for the dialects of OpenAI, Anthropic, Gemini, Bedrock, LangChain, Vercel and
+//! OpenTelemetry, and for Rastro's own.
 
-use rastro_model::Json;
-
-use crate::draft::owned_text;
-use crate::object::{Object, Raw, Value, first_of, items_of, plain_text};
-
-pub const USER: &str = "user";
-pub const ASSISTANT: &str = "assistant";
-pub const SYSTEM: &str = "system";
-pub const TOOL: &str = "tool";
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Message {
-    pub role: String,
-    pub content: String,
-    pub reasoning: String,
-    pub tool_calls: Vec<ToolCall>,
-    pub tool_call_id: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct ToolCall {
-    pub id: Option<String>,
-    pub name: String,
-    pub args: Option<Raw>,
-}
+use super::{ASSISTANT, Message, PICTURE_MARK, Part, Picture, SYSTEM, TOOL, ToolCall, USER};
+use crate::Json;
+use crate::object::{Raw, first_of, items_of, owned_text, plain_text};
 
 impl Message {
-    pub fn new(role: &str, content: impl Into<String>) -> Self {
-        Self { role: role.into(), content: content.into(), ..Self::default() }
-    }
-
-    pub fn say(&mut self, text: &str) {
-        push_paragraph(&mut self.content, text);
-    }
-
-    pub fn think(&mut self, text: &str) {
-        push_paragraph(&mut self.reasoning, text);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.content.is_empty() && self.reasoning.is_empty() && self.tool_calls.is_empty()
-    }
-
     /// Takes in text, one part or a list of parts. The results of tools among them are messages of their own.
     pub fn add(&mut self, content: Json<'_>, results: &mut Vec<Message>) {
         if content.is_array() {
@@ -63,20 +26,27 @@ impl Message {
             | "tool_call_response"
             | "tool-result"
             | "function_call_output"
-            | "custom_tool_call_output" => {
-                results.push(result(part));
-            }
-            "image" | "image_url" | "input_image" => self.say("[image]"),
+            | "custom_tool_call_output"
+            | "computer_call_output" => results.push(result(part)),
+            _ if let Some(picture) = Picture::in_part(part) => self.parts.push(Part::Picture(picture)),
             "file" | "document" | "input_file" | "blob" | "audio" | "input_audio" => self.say("[file]"),
             _ if let Some(call) = first_of(part, &["function_call", "functionCall", "toolUse"]) => self.ask(call),
             _ if let Some(answer) = first_of(part, &["function_response", "functionResponse", "toolResult"]) => {
                 results.push(result(answer));
             }
+            _ if let Some(thought) = part.path(&["reasoningContent", "reasoningText"]) => self.think(&text_of(thought)),
             _ if part.get("thought").and_then(Json::as_bool) == Some(true) => self.think(&text(&["text"])),
             _ if let Some(parts) = part.get("parts") => self.add(parts, results),
             "" if part.get("text").is_none() => self.say(&plain_text(part)),
             _ => self.say(&first_of(part, &["text", "content", "refusal"]).map_or_else(|| plain_text(part), text_of)),
         }
+    }
+
+    /// A message of this content alone, without the results of tools in it.
+    pub fn of(role: &str, content: Json<'_>) -> Self {
+        let mut message = Self::new(role, "");
+        message.add(content, &mut Vec::new());
+        message
     }
 
     fn ask(&mut self, call: Json<'_>) {
@@ -88,33 +58,59 @@ impl Message {
             args: first_of(function, &["arguments", "args", "input"]).map(Raw::unpacked),
         };
         // LangChain lists a call among the parts, and again beside them.
-        if call.id.is_none() || self.tool_calls.iter().rev().take(256).all(|earlier| earlier.id != call.id) {
-            self.tool_calls.push(call);
+        if call.id.is_none() || self.tool_calls().rev().take(256).all(|earlier| earlier.id != call.id) {
+            self.call(call);
         }
     }
-}
 
-fn push_paragraph(text: &mut String, more: &str) {
-    if !text.is_empty() && !more.is_empty() {
-        text.push_str("\n\n");
+    /// Puts the pictures of Rastro's flat form back where their marks stand.
+    fn add_with_pictures(&mut self, text: &str, pictures: Json<'_>) {
+        let mut rest = text;
+        for picture in pictures.items() {
+            let (before, after) = rest.split_once(PICTURE_MARK).unwrap_or((rest, ""));
+            self.say(before.strip_suffix("\n\n").unwrap_or(before));
+            self.parts.push(Part::Picture(Picture::read(picture)));
+            rest = after.strip_prefix("\n\n").unwrap_or(after);
+        }
+        self.say(rest);
     }
-    text.push_str(more);
+
+    /// The same content, as the result of a tool.
+    fn into_result(self, call_id: Option<String>) -> Self {
+        let pictures: Vec<_> = self.pictures().cloned().collect();
+        let words = self.parts.into_iter().filter(|part| !matches!(part, Part::Picture(_))).collect();
+        Self::tool_result(call_id, Self { parts: words, ..Self::default() }.text()).with_pictures(pictures)
+    }
 }
 
 /// The text of a string or of a list of parts.
 pub fn text_of(content: Json<'_>) -> String {
-    let mut message = Message::default();
-    message.add(content, &mut Vec::new());
-    message.content
+    Message::of("", content).text()
 }
 
 fn result(part: Json<'_>) -> Message {
     let value = first_of(part, &["content", "response", "result", "output"]);
     let value = value.map(|value| value.get("value").filter(|_| value.get("type").is_some()).unwrap_or(value));
-    let is_parts = |value: Json<'_>| value.items().next().is_some_and(|part| part.get("type").is_some());
-    let content = value.map(|value| if is_parts(value) { text_of(value) } else { plain_text(value) });
-    let tool_call_id = owned_text(first_of(part, &["tool_use_id", "call_id", "toolCallId", "toolUseId", "id"]));
-    Message { tool_call_id, ..Message::new(TOOL, content.unwrap_or_default()) }
+    let is_part = |part: Json<'_>| {
+        part.get("type").is_some() || part.entries().count() == 1 && first_of(part, &["text", "image"]).is_some()
+    };
+    let content = match value {
+        Some(value) if value.items().next().is_some_and(is_part) || Picture::in_part(value).is_some() => {
+            Message::of(TOOL, value)
+        }
+        value => Message::new(TOOL, value.map(plain_text).unwrap_or_default()),
+    };
+    content.into_result(owned_text(first_of(part, &["tool_use_id", "call_id", "toolCallId", "toolUseId", "id"])))
+}
+
+/// The messages in a value that is nothing else: a message, a list of them, or an object with only `messages`.
+pub fn read_exactly(value: Json<'_>) -> Option<Vec<Message>> {
+    let value = value.get("messages").filter(|_| value.entries().count() == 1).unwrap_or(value);
+    let is_message = |item: Json<'_>| {
+        item.text("role").is_some() && first_of(item, &["content", "parts", "text", "tool_calls"]).is_some()
+    };
+    let is_list = value.items().any(is_message) && value.items().all(|item| item.text("role").is_some());
+    (is_list || is_message(value)).then(|| read(value, USER))
 }
 
 /// The messages in a request, a response or a list. What has no role of its own gets `role`.
@@ -129,7 +125,7 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
         let pair: Vec<_> = value.items().take(3).collect();
         return match pair[..] {
             [first, content] if let Some(role) = first.as_str().and_then(|word| known_role(&word)) => {
-                messages.push(Message::new(role, text_of(content)));
+                messages.push(Message::of(role, content));
             }
             _ => value.items().for_each(|item| collect(item, role, messages)),
         };
@@ -168,26 +164,35 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
 
 fn message(fields: Json<'_>, role: &str, messages: &mut Vec<Message>) {
     let stated = fields.text("role");
-    let tool_call_id = owned_text(fields.get("tool_call_id"));
     let role = stated.as_deref().map_or(role, |word| known_role(word).unwrap_or(word));
-    let mut message = Message::new(if tool_call_id.is_some() { TOOL } else { role }, "");
-    let mut results = Vec::new();
+    let (mut message, mut results) = (Message::new(role, ""), Vec::new());
+    message.think(&first_of(fields, &["reasoning_content", "reasoning"]).map(text_of).unwrap_or_default());
     match first_of(fields, &["content", "parts", "contents", "text"]) {
+        Some(content) if let Some((text, pictures)) = content.as_str().zip(fields.get("pictures")) => {
+            message.add_with_pictures(&text, pictures);
+        }
         Some(content) if let Some(parts) = parts_in_string(content) => message.add(parts.json(), &mut results),
         Some(content) => message.add(content, &mut results),
         None => {}
     }
-    message.think(&first_of(fields, &["reasoning_content", "reasoning"]).map(text_of).unwrap_or_default());
+    // OpenInference writes the parts that are no text beside the text.
+    fields.get("content").and(fields.get("contents")).into_iter().flat_map(Json::items).for_each(|part| {
+        message.parts.extend(Picture::in_part(part.get("message_content").unwrap_or(part)).map(Part::Picture));
+    });
     let calls = fields.get("tool_calls").or(fields.path(&["additional_kwargs", "tool_calls"]));
     calls.into_iter().flat_map(Json::items).chain(fields.get("function_call")).for_each(|call| message.ask(call));
     let is_needed = !message.is_empty() || results.is_empty();
-    messages.extend(results.into_iter().chain(is_needed.then_some(Message { tool_call_id, ..message })));
+    let call_id = owned_text(fields.get("tool_call_id"));
+    let message = if call_id.is_some() || role == TOOL { message.into_result(call_id) } else { message };
+    messages.extend(results.into_iter().chain(is_needed.then_some(message)));
 }
 
 /// Attributes hold only text, so a list of parts is written into one.
 fn parts_in_string(content: Json<'_>) -> Option<Raw> {
     let parts = content.raw().starts_with("\"[{").then(|| Raw::unpacked(content))?;
-    let is_part = |part: Json<'_>| part.text("type").is_some_and(|word| word.contains("text") || word.contains("tool"));
+    let is_part = |part: Json<'_>| {
+        part.text("type").is_some_and(|word| ["text", "tool", "image"].iter().any(|kind| word.contains(kind)))
+    };
     let has_parts = parts.json().items().any(is_part);
     has_parts.then_some(parts)
 }
@@ -199,24 +204,6 @@ fn known_role(word: &str) -> Option<&'static str> {
         "system" | "developer" => Some(SYSTEM),
         "tool" => Some(TOOL),
         _ => None,
-    }
-}
-
-impl Value for Message {
-    fn write(&self, out: &mut String) {
-        Object::default()
-            .with("role", &self.role)
-            .with("content", &self.content)
-            .with("reasoning", Some(&self.reasoning).filter(|text| !text.is_empty()))
-            .with("tool_calls", &self.tool_calls)
-            .with("tool_call_id", &self.tool_call_id)
-            .write(out);
-    }
-}
-
-impl Value for ToolCall {
-    fn write(&self, out: &mut String) {
-        Object::default().with("id", &self.id).with("name", &self.name).with("args", &self.args).write(out);
     }
 }
 
@@ -238,5 +225,42 @@ mod tests {
         ] {
             assert_eq!(Raw::of(read(Json::parse(text).unwrap(), USER)).json().raw(), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_picture_keeps_its_place_in_every_dialect_and_when_read_back() {
+        let expected = r#"[{"role":"user","content":"Before\n\n[image]\n\nAfter","pictures":[{"media_type":"image/png","url":"data:image/png;base64,AAAA"}]}]"#;
+        for picture in [
+            r#"{"type":"image","source":{"type":"base64","media_type":"image/png","data":"AAAA"}}"#,
+            r#"{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}"#,
+            r#"{"type":"input_image","image_url":"data:image/png;base64,AAAA"}"#,
+            r#"{"inlineData":{"mimeType":"image/png","data":"AAAA"}}"#,
+            r#"{"image":{"format":"png","source":{"bytes":"AAAA"}}}"#,
+            r#"{"type":"file","mediaType":"image/png","data":"AAAA"}"#,
+            r#"{"type":"blob","modality":"image","mime_type":"image/png","content":"AAAA"}"#,
+            r#"{"message_content":{"type":"image","image":{"image":{"url":"data:image/png;base64,AAAA"}}}}"#,
+        ] {
+            let text = format!(r#"{{"role":"user","content":["Before",{picture},"After"]}}"#);
+            let messages = read(Json::parse(&text).unwrap(), USER);
+            let written = Raw::of(&messages);
+            assert_eq!(written.json().raw(), expected, "{picture}");
+            assert_eq!(read(written.json(), USER), messages);
+        }
+    }
+
+    #[test]
+    fn a_result_keeps_its_screenshot() {
+        let text = r#"{"role":"user","content":[{"type":"tool_result","tool_use_id":"c","content":[{"type":"text","text":"Taken"},{"type":"image","data":"sha256:ab","mimeType":"image/png"}]}]}"#;
+        let messages = read(Json::parse(text).unwrap(), USER);
+        assert_eq!(messages[0].result().unwrap().text, "Taken");
+        assert_eq!(messages[0].pictures().next().unwrap().artifact_ref(), Some("sha256:ab"));
+        assert_eq!(read(Raw::of(&messages).json(), USER), messages);
+    }
+
+    #[test]
+    fn a_state_that_merely_has_a_role_is_no_conversation() {
+        let count = |text| read_exactly(Json::parse(text).unwrap()).map(|messages| messages.len());
+        assert_eq!(count(r#"{"messages":[{"role":"user","content":"Hi"}]}"#), Some(1));
+        assert_eq!([r#"{"role":"editor","approved":true}"#, r#"{"messages":[],"n":1}"#, "[]"].map(count), [None; 3]);
     }
 }

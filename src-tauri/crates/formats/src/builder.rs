@@ -1,11 +1,10 @@
 //! An event that a translator is putting together.
 
-use rastro_model::{Json, Timestamp};
-
-use crate::object::{Object, Value};
+use rastro_model::Timestamp;
+use rastro_model::object::{Object, Value};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Draft {
+pub struct EventBuilder {
     /// Equal every time that the same record is translated.
     pub id: String,
     pub at: Timestamp,
@@ -13,7 +12,7 @@ pub struct Draft {
     fields: Object,
 }
 
-impl Draft {
+impl EventBuilder {
     pub fn new(id: impl Into<String>, event_type: &str, at: Timestamp, line: u64) -> Self {
         Self { id: id.into(), at, line, fields: Object::default().with("type", event_type).with("at", at) }
     }
@@ -45,24 +44,4 @@ pub fn start_id(call_id: &str) -> String {
 
 pub fn end_id(call_id: &str) -> String {
     format!("{call_id}:end")
-}
-
-/// The time under a key that a record must have.
-pub fn required_time(key: &str, value: Option<Json<'_>>) -> Result<Timestamp, String> {
-    let value = value.ok_or_else(|| format!("the record has no `{key}`"))?;
-    Timestamp::from_json(value).map_err(|error| format!("`{key}` {error}"))
-}
-
-pub fn optional_time(key: &str, value: Option<Json<'_>>) -> Result<Option<Timestamp>, String> {
-    value.map(|value| required_time(key, Some(value))).transpose()
-}
-
-/// The id under a key that a record must have.
-pub fn required_id(key: &str, value: Option<Json<'_>>) -> Result<String, String> {
-    owned_text(value).ok_or_else(|| format!("the record has no `{key}`"))
-}
-
-/// Text that is there and not empty.
-pub fn owned_text(value: Option<Json<'_>>) -> Option<String> {
-    value?.as_text().filter(|text| !text.is_empty()).map(Into::into)
 }

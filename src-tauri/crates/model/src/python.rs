@@ -1,7 +1,6 @@
 //! Reads what Python's `repr` prints, which several SDKs log in place of JSON.
 
-use rastro_model::Json;
-
+use crate::Json;
 use crate::object::{Raw, push_quoted};
 
 /// The value, if all of the text is one literal.

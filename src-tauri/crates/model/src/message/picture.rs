@@ -1,0 +1,85 @@
+//! A picture inside a message, from the many ways in which providers spell one.
+
+use crate::Json;
+use crate::object::{Object, Value, first_of, owned_text};
+
+const MEDIA_TYPE: &[&str] = &["media_type", "mime_type", "mimeType", "mediaType"];
+const WRAPPERS: &[&str] = &["source", "image_url", "image", "inline_data", "inlineData"];
+const CONTENT: &[&str] = &["artifact_ref", "url", "uri", "data", "base64", "bytes", "content", "image_url", "image"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub media_type: Option<String>,
+    pub source: PictureSource,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PictureSource {
+    /// The bytes, in base64, on their way to the library.
+    Inline(String),
+    /// The `artifact_ref` of bytes that the library keeps.
+    Stored(String),
+    /// An address, which is never fetched.
+    Remote(String),
+    /// The log says only that there was one.
+    Omitted,
+}
+
+impl Picture {
+    /// The picture that a part is, if it is one.
+    pub fn in_part(part: Json<'_>) -> Option<Self> {
+        let word = part.text("type").unwrap_or_default();
+        let is_named = matches!(&*word, "image" | "image_url" | "input_image" | "output_image" | "computer_screenshot")
+            || part.text("modality").as_deref() == Some("image")
+            || word.is_empty() && part.path(&["image", "source"]).is_some();
+        let is_typed = |layer: Json<'_>| media_type(layer).is_some_and(|found| found.starts_with("image/"));
+        (is_named || layers(part).any(is_typed)).then(|| Self::read(part))
+    }
+
+    pub(super) fn read(part: Json<'_>) -> Self {
+        let content = |layer: Json<'_>| CONTENT.iter().find_map(|key| layer.get(key)?.as_str()).map(String::from);
+        let format = |layer: Json<'_>| Some(format!("image/{}", layer.text("format")?));
+        let stated = layers(part).find_map(media_type).or_else(|| layers(part).find_map(format));
+        let text = layers(part).find_map(content).unwrap_or_default();
+        if let Some((media_type, data)) = text.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+            return Self { media_type: Some(media_type.into()), source: PictureSource::Inline(data.into()) };
+        }
+        let source = if text.starts_with("sha256:") {
+            PictureSource::Stored(text)
+        } else if text.get(..text.floor_char_boundary(16)).is_some_and(|start| start.contains([':', '.'])) {
+            PictureSource::Remote(text)
+        } else if text.is_empty() || text.starts_with(['_', '<', '[']) {
+            // Instrumentations write `__REDACTED__` or `<replaced>` for bytes that they leave out.
+            PictureSource::Omitted
+        } else {
+            PictureSource::Inline(text)
+        };
+        Self { media_type: stated, source }
+    }
+
+    pub fn artifact_ref(&self) -> Option<&str> {
+        if let PictureSource::Stored(artifact_ref) = &self.source { Some(artifact_ref) } else { None }
+    }
+}
+
+/// A part, and the objects within it that may hold the picture.
+fn layers(part: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+    std::iter::successors(Some(part), |layer| first_of(*layer, WRAPPERS).filter(|inner| inner.is_object()))
+}
+
+fn media_type(layer: Json<'_>) -> Option<String> {
+    owned_text(first_of(layer, MEDIA_TYPE))
+}
+
+impl Value for Picture {
+    fn write(&self, out: &mut String) {
+        let url = match &self.source {
+            PictureSource::Inline(data) => {
+                Some(format!("data:{};base64,{data}", self.media_type.as_deref().unwrap_or("image/unknown")))
+            }
+            PictureSource::Stored(text) | PictureSource::Remote(text) => Some(text.clone()),
+            PictureSource::Omitted => None,
+        };
+        Object::default().with("media_type", &self.media_type).with("url", url).write(out);
+    }
+}
