@@ -70,7 +70,7 @@ const scenes = {
     await drawnAt(app, CALL);
     await app.settle();
     const times = await app.run(async () => {
-      const ask = (request) => window.__TAURI_INTERNALS__.invoke("run", { request });
+      const ask = ({ op, ...request }) => window.__TAURI_INTERNALS__.invoke("ask", { name: `run.${op}`, request });
       const run_id = "run-000001";
       const scope = { run_id, filter: "", category: null, folded: false, toggled: [] };
       const { length_ms, calls } = await ask({ op: "minimap", run_id });

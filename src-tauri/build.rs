@@ -4,7 +4,7 @@ use std::process::Command;
 use tauri_build::{AppManifest, Attributes};
 
 /// A command that is listed here can be called only where a capability allows it.
-const COMMANDS: &[&str] = &["library", "run", "graph", "artifacts", "review", "checks", "sources"];
+const COMMANDS: &[&str] = &["ask"];
 
 fn main() {
     println!("cargo::rerun-if-changed=../ui/dist/index.html");

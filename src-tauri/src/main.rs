@@ -1,22 +1,22 @@
-//! Rastro's window: a thin shell that passes requests to the engine.
+//! Rastro's window: a thin shell that passes requests to the API.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
-mod commands;
-mod desk;
-mod dialogs;
-mod loading;
+mod host;
 mod protocol;
 mod window;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Parser;
-use rastro_engine::Allocator;
-use rastro_engine::ReadOptions;
-use tauri::{Manager, RunEvent};
+use rastro_api::Api;
+use rastro_api::requests::library::RunCount;
+use rastro_engine::{Allocator, Engine, Error, ReadOptions};
+use tauri::ipc::Response;
+use tauri::{AppHandle, Manager, RunEvent};
 
-use crate::desk::Desk;
+use crate::host::Desktop;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -45,6 +45,13 @@ struct Arguments {
     mask_personal: bool,
 }
 
+/// The one command. `build.rs` and `capabilities/main.json` name it too.
+#[tauri::command]
+async fn ask(app: AppHandle, name: String, request: serde_json::Value) -> Result<Response, Error> {
+    let answer = move || app.state::<Api>().ask_by_name(&name, request).map(Response::new);
+    tauri::async_runtime::spawn_blocking(answer).await.map_err(Error::invalid)?
+}
+
 fn main() -> anyhow::Result<()> {
     let Arguments { mut paths, demo, prices, mut graph, artifacts, mask_personal } = Arguments::parse();
     if paths.is_empty() {
@@ -56,17 +63,21 @@ fn main() -> anyhow::Result<()> {
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .register_asynchronous_uri_scheme_protocol("artifact", protocol::serve)
-        .invoke_handler(commands::handler())
+        .invoke_handler(tauri::generate_handler![ask])
         .setup(move |app| {
-            app.manage(Desk::new(app.handle().clone(), options, demo));
-            // Reading starts while the window is still being made.
-            app.state::<Desk>().start(paths);
+            let handle = app.handle().clone();
+            let api = Api::new(Arc::new(Desktop(handle.clone())), options, || Engine::library().map(Arc::new));
+            api.show_examples(demo);
+            // Logs are read, and runs listed, while the page loads. A failure comes up again when the page asks.
+            api.add(paths);
+            app.manage(api);
+            std::thread::spawn(move || handle.state::<Api>().ask(RunCount {}));
             Ok(window::open(app)?)
         })
         .build(window::context())?;
     app.run(|app, event| {
         if let RunEvent::Exit = event {
-            app.state::<Desk>().close();
+            app.state::<Api>().close();
         }
     });
     Ok(())

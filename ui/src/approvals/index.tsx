@@ -1,9 +1,8 @@
 import { ChevronLeft, ChevronRight, UserRound } from "lucide-react";
 import { useRef, useState } from "react";
-import { artifacts } from "../artifacts/bridge";
 import { LookupButton } from "../artifacts/Lookup";
-import type { ApprovalPage } from "../bindings/ApprovalPage";
 import type { Verdict } from "../bindings/Verdict";
+import { useAnswer } from "../bridge/api";
 import { Button, DetailPanel, EmptyState, Failure, Segmented, Toolbar } from "../components";
 import { formatCount, sentenceCase } from "../format";
 import { useCommands } from "../state/commands";
@@ -24,9 +23,9 @@ export function ApprovalsView({ runId }: { runId: string }) {
     data: page,
     error,
     isPlaceholderData,
-  } = artifacts.useAnswer<ApprovalPage>(
+  } = useAnswer(
+    "artifacts.approvals",
     {
-      op: "approvals",
       run_id: runId,
       // Whatever is selected must be found, whichever verdict it has.
       verdict: verdict === "all" || selected !== undefined ? null : verdict,

@@ -5,10 +5,10 @@ import { DetailHead, Facts, KindIcon, Section } from "../components";
 import { FindingCards } from "../findings";
 import { formatBytes, shortRef } from "../format";
 import { go, select } from "../state/view";
-import { useArtifact } from "./bridge";
 import { Lookup, QUESTION } from "./Lookup";
 import { digits, formatSize, fullName, Hash, STATES, StandingChip, StateChip, ValidationChip } from "./marks";
 import { LocateFolder, Thumbnail } from "./Preview";
+import { useArtifact } from "./shown";
 
 interface Named {
   runId: string;

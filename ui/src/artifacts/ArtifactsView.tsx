@@ -1,25 +1,26 @@
 import { ChevronLeft, ChevronRight, Diamond, PanelRight, Pin, PinOff } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import type { ArtifactPage } from "../bindings/ArtifactPage";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
+import { useAnswer } from "../bridge/api";
 import { Button, DetailPanel, EmptyState, Facts, Failure, Toolbar } from "../components";
 import { formatBytes, formatCount, plural } from "../format";
 import { useCommands } from "../state/commands";
 import { select, useView } from "../state/view";
 import { ArtifactDetail, Marks } from "./ArtifactDetail";
-import { artifacts, useArtifact } from "./bridge";
 import { Comparison, type Side, SideHead } from "./Comparison";
 import { LookupButton } from "./Lookup";
 import { digits, formatSize, fullName, STANDINGS, versionName } from "./marks";
 import { LocateFolder, locateFolder, Preview, Thumbnail } from "./Preview";
+import { useArtifact } from "./shown";
 
 export function ArtifactsView({ runId }: { runId: string }) {
   const selected = useView((state) => state.selection.artifact);
   const [browsed, setBrowsed] = useState(selected);
   if (selected !== undefined && selected !== browsed) setBrowsed(selected);
   const [pinned, setPinned] = useState<string | null>(null);
-  const { data: page, error } = artifacts.useAnswer<ArtifactPage>(
-    { op: "artifacts", run_id: runId, shown: browsed ?? null },
+  const { data: page, error } = useAnswer(
+    "artifacts.artifacts",
+    { run_id: runId, shown: browsed ?? null },
     { keep: true },
   );
   const shown = page?.artifacts[page.shown];

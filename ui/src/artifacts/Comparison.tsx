@@ -1,14 +1,13 @@
 import { ChevronRight, EqualNot, type LucideIcon } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { ArtifactDifference } from "../bindings/ArtifactDifference";
 import type { PictureDifference } from "../bindings/PictureDifference";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
 import type { TextDifference } from "../bindings/TextDifference";
+import { useAnswer } from "../bridge/api";
 import { Button, Chip, Segmented, type Tone } from "../components";
 import { plural } from "../format";
 import { useCommands } from "../state/commands";
 import { useParam } from "../state/view";
-import { artifacts } from "./bridge";
 import { Hash, versionName } from "./marks";
 import { frameOf, Preview } from "./Preview";
 import { ChangedPixels, CloseUp, Outlined, Swipe } from "./pictures";
@@ -40,10 +39,9 @@ export function SideHead({ artifact, role, tone, icon }: Side) {
 /** Two artifacts and how they differ. The children go under the summary of that. */
 export function Comparison({ a, b, children }: { a: Side; b: Side; children?: ReactNode }) {
   const [first, second] = [a.artifact.found, b.artifact.found];
-  const { data, error, isLoading } = artifacts.useAnswer<ArtifactDifference>(
-    first.hash && second.hash && !first.problem && !second.problem
-      ? { op: "difference", a: first.hash, b: second.hash }
-      : null,
+  const { data, error, isLoading } = useAnswer(
+    "artifacts.difference",
+    first.hash && second.hash && !first.problem && !second.problem ? { a: first.hash, b: second.hash } : null,
   );
   const pictures = data?.kind === "pictures" ? data : undefined;
   const texts = data?.kind === "texts" ? data : undefined;

@@ -2,12 +2,12 @@ import { FileSearch, FileUp } from "lucide-react";
 import { useRef, useState } from "react";
 import type { ApprovalLookup } from "../bindings/ApprovalLookup";
 import type { ArtifactStanding } from "../bindings/ArtifactStanding";
+import { act, useAnswer } from "../bridge/api";
 import { openCall, useTimes } from "../bridge/library";
 import { Button, Dialog } from "../components";
 import { useCommands } from "../state/commands";
 import { useDropTarget } from "../state/drop";
 import { go } from "../state/view";
-import { artifacts } from "./bridge";
 import { STANDINGS } from "./marks";
 
 export const QUESTION = "Was this one approved?";
@@ -32,11 +32,11 @@ export function Lookup({ autoFocus, onLeave }: { autoFocus?: boolean; onLeave?: 
   const [text, setText] = useState("");
   const zone = useRef<HTMLDivElement>(null);
   async function hashFile(path: string | null) {
-    const reference = await artifacts.act<string | null>({ op: "hash_file", path });
+    const reference = await act("artifacts.hash_file", { path });
     if (reference) setText(reference);
   }
   const isOver = useDropTarget(zone, ([path]) => path && hashFile(path));
-  const { data, error } = artifacts.useAnswer<ApprovalLookup>(text.trim() ? { op: "look_up", text } : null);
+  const { data, error } = useAnswer("artifacts.look_up", text.trim() ? { text } : null);
   return (
     <div ref={zone} className="artifact-lookup stack" data-over={isOver || undefined}>
       <input

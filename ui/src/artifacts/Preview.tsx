@@ -1,11 +1,11 @@
 import { File, FileText, FolderSearch } from "lucide-react";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
-import type { TextPreview } from "../bindings/TextPreview";
+import { act, useAnswer } from "../bridge/api";
 import { Button } from "../components";
 import { formatBytes, sentenceCase } from "../format";
 import { notify } from "../state/notices";
-import { artifacts, pictureUrl, thumbnailUrl } from "./bridge";
 import { fullName, STATES } from "./marks";
+import { pictureUrl, thumbnailUrl } from "./shown";
 
 /** It fills a square of this side, or else its parent. */
 export function Thumbnail({ artifact, size }: { artifact: ShownArtifact; size?: number }) {
@@ -29,7 +29,7 @@ export function Thumbnail({ artifact, size }: { artifact: ShownArtifact; size?: 
 export function Preview({ artifact }: { artifact: ShownArtifact }) {
   const { found } = artifact;
   const hash = found.dimensions || found.problem ? null : found.hash;
-  const { data: text, error, isLoading } = artifacts.useAnswer<TextPreview | null>(hash ? { op: "text", hash } : null);
+  const { data: text, error, isLoading } = useAnswer("artifacts.text", hash ? { hash } : null);
   if (found.dimensions) {
     const [width, height] = found.dimensions;
     return (
@@ -68,7 +68,7 @@ export const frameOf = ({ width, height }: { width: number; height: number }) =>
 });
 
 export async function locateFolder(run_id: string) {
-  const found = await artifacts.act<number | null>({ op: "locate_folder", run_id });
+  const found = await act("artifacts.locate_folder", { run_id });
   if (found != null) notify(found ? `Found ${found} in that folder` : "That folder holds none of the missing files");
 }
 

@@ -2,9 +2,9 @@ import { useState } from "react";
 import type { PictureArea } from "../bindings/PictureArea";
 import type { PictureDifference } from "../bindings/PictureDifference";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
-import { maskUrl, pictureUrl } from "./bridge";
 import { fullName } from "./marks";
 import { frameOf } from "./Preview";
+import { maskUrl, pictureUrl } from "./shown";
 
 type Which = "a" | "b";
 

@@ -1,18 +1,16 @@
 // Keeps the screen in step with the engine: another process, a load or a followed file may change the library.
 
 import { create } from "zustand";
-import type { DeskStatus } from "../bindings/DeskStatus";
 import type { EngineError } from "../bindings/EngineError";
-import type { FoundEvent } from "../bindings/FoundEvent";
+import type { LibraryStatus } from "../bindings/LibraryStatus";
 import { notify, notifyError } from "../state/notices";
 import { go, select, startOver, useHistory, viewState } from "../state/view";
-import { asEngineError, queryClient, refresh } from "./area";
-import { library, runs } from "./library";
+import { asEngineError, ask, queryClient, refresh } from "./api";
 
 const POLL_MS = 250;
 const POLL_WHILE_LOADING_MS = 100;
 
-export const useDesk = create<{ status?: DeskStatus; error?: EngineError }>(() => ({}));
+export const useLibrary = create<{ status?: LibraryStatus; error?: EngineError }>(() => ({}));
 
 let shownRevision: number | undefined;
 let isRefreshing = false;
@@ -24,8 +22,7 @@ let anchor: Promise<(number | null)[]> = Promise.resolve([]);
 async function keepSelection() {
   const { run: run_id, selection } = viewState();
   if (run_id === null) return;
-  const find = (place: number | null) =>
-    place === null ? null : runs.ask<FoundEvent>({ op: "find_event", run_id, place });
+  const find = (place: number | null) => (place === null ? null : ask("run.find_event", { run_id, place }));
   const [ofCall, ofEvent] = await Promise.all((await anchor).map(find));
   if (viewState().selection !== selection) return;
   select(
@@ -47,7 +44,7 @@ async function showRevision(revision: number) {
   }, performance.now() - began);
 }
 
-function showLoaded({ run_id, graph_file, error, was_cancelled }: NonNullable<DeskStatus["loaded"]>) {
+function showLoaded({ run_id, graph_file, error, was_cancelled }: NonNullable<LibraryStatus["loaded"]>) {
   if (error) notifyError(error);
   if (was_cancelled) notify("Cancelled. What had been read stays in the library.");
   if (graph_file) go({ run: null, view: "graph", params: { graphFile: graph_file } });
@@ -62,28 +59,28 @@ function showLoaded({ run_id, graph_file, error, was_cancelled }: NonNullable<De
 }
 
 async function poll() {
-  const before = useDesk.getState().status;
+  const before = useLibrary.getState().status;
   try {
-    const status = await library.ask<DeskStatus>({ op: "status" });
+    const status = await ask("library.status", {});
     if (before && before.shows_examples !== status.shows_examples) {
       startOver();
       void queryClient.resetQueries();
     }
     if (status.loading) stepsAtLoad ??= useHistory.getState().back.length;
     if (status.loaded && status.loaded.serial !== before?.loaded?.serial) showLoaded(status.loaded);
-    if (JSON.stringify(status) !== JSON.stringify(before)) useDesk.setState({ status, error: undefined });
+    if (JSON.stringify(status) !== JSON.stringify(before)) useLibrary.setState({ status, error: undefined });
     shownRevision ??= status.revision;
     if (status.revision !== shownRevision && !isRefreshing) void showRevision(status.revision);
   } catch (error) {
-    useDesk.setState({ status: undefined, error: asEngineError(error) });
+    useLibrary.setState({ status: undefined, error: asEngineError(error) });
   }
   markBusy();
-  setTimeout(poll, useDesk.getState().status?.loading ? POLL_WHILE_LOADING_MS : POLL_MS);
+  setTimeout(poll, useLibrary.getState().status?.loading ? POLL_WHILE_LOADING_MS : POLL_MS);
 }
 
 /** Tells the tests and the screenshot script when all that was asked for is on screen. */
 function markBusy() {
-  const { status, error } = useDesk.getState();
+  const { status, error } = useLibrary.getState();
   const isBehind = !status || status.loading !== null || status.revision !== shownRevision;
   document.documentElement.dataset.busy = String(!error && (isBehind || queryClient.isFetching() > 0));
 }
@@ -95,7 +92,7 @@ export function watchLibrary() {
     const { call = null, event = null } = now.selection;
     anchor = Promise.resolve([]);
     if (now.run === null || (call === null && event === null)) return;
-    anchor = runs.ask<(number | null)[]>({ op: "places_of", run_id: now.run, call, event }).catch(() => []);
+    anchor = ask("run.places_of", { run_id: now.run, call, event }).catch(() => []);
   });
   void poll();
 }

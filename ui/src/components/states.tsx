@@ -1,6 +1,6 @@
 import { type LucideIcon, TriangleAlert } from "lucide-react";
 import { Component, type ReactNode } from "react";
-import { asEngineError, refresh } from "../bridge/area";
+import { asEngineError, refresh } from "../bridge/api";
 import { Button } from "./controls";
 
 interface EmptyStateProps {

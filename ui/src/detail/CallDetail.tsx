@@ -1,9 +1,9 @@
 import { Fragment, type ReactNode, useState } from "react";
 import { ArtifactSummary } from "../artifacts";
-import type { CallDetail as Data } from "../bindings/CallDetail";
 import type { CallLink } from "../bindings/CallLink";
 import type { Usage } from "../bindings/Usage";
-import { runs, useTimes } from "../bridge/library";
+import { useAnswer } from "../bridge/api";
+import { useTimes } from "../bridge/library";
 import { Button, DetailHead, Facts, Failure, KindIcon, Section, Status } from "../components";
 import { formatCost, formatCount, formatDuration, sentenceCase } from "../format";
 import { NoteEditor } from "../review";
@@ -28,10 +28,7 @@ export function CallDetail({ runId, call: wanted, findings }: { runId: string; c
   const times = useTimes();
   const [isRaw, setRaw] = useState(false);
   const { messages, showEarlier } = useMessages(wanted);
-  const { data, error } = runs.useAnswer<Data>(
-    { op: "call_detail", run_id: runId, call: wanted, messages },
-    { keep: true },
-  );
+  const { data, error } = useAnswer("run.call_detail", { run_id: runId, call: wanted, messages }, { keep: true });
   if (error) return <Failure error={error} />;
   if (!data) return null;
   const { call, spend, events, earlier_attempt, next_attempt, parent } = data;

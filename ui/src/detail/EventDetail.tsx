@@ -1,14 +1,13 @@
 import { Fragment, type ReactNode } from "react";
 import { ArtifactSummary } from "../artifacts";
-import type { EventDetail as Data } from "../bindings/EventDetail";
-import { runs, useTimes } from "../bridge/library";
+import { useAnswer } from "../bridge/api";
+import { useTimes } from "../bridge/library";
 import { DetailHead, Failure, JsonTree, KindIcon, Section } from "../components";
 import { CallButton } from "./CallDetail";
 import { Source } from "./Evidence";
 import { valueSource } from "./source";
 
-const useEvent = (run_id: string, event: number) =>
-  runs.useAnswer<Data>({ op: "event_detail", run_id, event }, { keep: true });
+const useEvent = (run_id: string, event: number) => useAnswer("run.event_detail", { run_id, event }, { keep: true });
 
 export function EventDetail({ runId, event, findings }: { runId: string; event: number; findings: ReactNode }) {
   const times = useTimes();

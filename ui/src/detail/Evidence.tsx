@@ -1,8 +1,9 @@
+import { useAnswer } from "../bridge/api";
 import "./detail.css";
 import { CircleX, Copy, File } from "lucide-react";
 import type { ReactNode } from "react";
 import type { EventLine } from "../bindings/EventLine";
-import { runs, useTimes } from "../bridge/library";
+import { useTimes } from "../bridge/library";
 import { Button, KindIcon, Section } from "../components";
 import { fileName, plural } from "../format";
 import { copy } from "../state/notices";
@@ -18,8 +19,7 @@ interface EventsProps {
 }
 
 const useLines = ({ runId, events }: EventsProps) =>
-  runs.useAnswer<EventLine[]>({ op: "event_lines", run_id: runId, events: events.slice(0, MOST_LINES) }, { keep: true })
-    .data ?? [];
+  useAnswer("run.event_lines", { run_id: runId, events: events.slice(0, MOST_LINES) }, { keep: true }).data ?? [];
 
 /** A section that lists events, each a click from its JSON. `total` counts those that were not given too. */
 export function Evidence({ total, title = "Evidence", ...props }: EventsProps & { total?: number; title?: string }) {

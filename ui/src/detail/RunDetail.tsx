@@ -1,5 +1,5 @@
-import type { RunDetail as Data } from "../bindings/RunDetail";
-import { filterByValue, runs, useRunRow, useTimes } from "../bridge/library";
+import { useAnswer } from "../bridge/api";
+import { filterByValue, useRunRow, useTimes } from "../bridge/library";
 import { DetailHead, Facts, Failure, KindIcon, Section, Status } from "../components";
 import { formatCost, formatCount, formatDuration, plural } from "../format";
 import { NoteEditor } from "../review";
@@ -21,7 +21,7 @@ export function RunDetail({ runId }: { runId: string }) {
   const times = useTimes();
   const run = useRunRow(runId);
   const { messages, showEarlier } = useMessages(null);
-  const { data, error } = runs.useAnswer<Data>({ op: "run_detail", run_id: runId, messages }, { keep: true });
+  const { data, error } = useAnswer("run.run_detail", { run_id: runId, messages }, { keep: true });
   if (error) return <Failure error={error} />;
   if (!run || !data) return null;
   const { input_tokens, cached_input_tokens, output_tokens } = run;

@@ -1,11 +1,11 @@
+import { act, ask, useAnswer } from "../bridge/api";
 import "./events.css";
 import { CircleX, Download, SearchX } from "lucide-react";
 import { useRef, useState } from "react";
 import type { EventPage } from "../bindings/EventPage";
 import type { EventRow } from "../bindings/EventRow";
 import type { EventScope } from "../bindings/EventScope";
-import type { FoundEvent } from "../bindings/FoundEvent";
-import { library, runs, useTimes } from "../bridge/library";
+import { useTimes } from "../bridge/library";
 import { Button, EmptyState, Failure, KindIcon, Segmented, Toolbar, usePage, VirtualList } from "../components";
 import { plural } from "../format";
 import { useCategory } from "../search/CategoryChips";
@@ -29,7 +29,7 @@ export function EventsView({ runId }: { runId: string | null }) {
 
   async function exportSlice() {
     setExporting(true);
-    const path = await library.act<string | null>({ op: "export_events", scope });
+    const path = await act("search.export_events", { scope });
     setExporting(false);
     if (path) notify(`Exported to ${path}`);
   }
@@ -65,24 +65,22 @@ function EventList({ scope, onAllRuns }: { scope: EventScope; onAllRuns: () => v
   const { event = null, call = null } = useView((state) => state.selection);
   const { page, onFirstRow } = usePage();
   const everyMs = (reply: EventPage | undefined) => (reply?.is_counting ? COUNTING_POLL_MS : false);
-  const { data, error } = library.useAnswer<EventPage>({ op: "events", scope, page }, { keep: true, everyMs });
+  const { data, error } = useAnswer("search.events", { scope, page }, { keep: true, everyMs });
 
   const [cursor, setCursor] = useState<{ index: number; run: string; event: number }>();
   const isAtCursor = cursor?.run === run && cursor.event === event;
   const isSought = !isAtCursor && scope.run_id !== null && (event ?? call) !== null && data?.is_counting === false;
-  const { data: located } = library.useAnswer<number | null>(
-    isSought ? { op: "row_of_event", scope, event, call } : null,
-  );
+  const { data: located } = useAnswer("search.row_of_event", isSought ? { scope, event, call } : null);
   const active = isAtCursor ? cursor.index : located;
 
   const lastMove = useRef(0);
   async function activate(index: number, byKey: boolean) {
     const move = ++lastMove.current;
-    const one = () => library.ask<EventPage>({ op: "events", scope, page: { start: index, count: 1 } });
+    const one = () => ask("search.events", { scope, page: { start: index, count: 1 } });
     try {
       const row = data?.rows[index - data.start] ?? (await one()).rows[0];
       if (!row) return;
-      const { event, call } = await runs.ask<FoundEvent>({ op: "find_event", run_id: row.run_id, place: row.place });
+      const { event, call } = await ask("run.find_event", { run_id: row.run_id, place: row.place });
       if (move !== lastMove.current) return;
       setCursor({ index, run: row.run_id, event });
       go({ run: row.run_id, selection: { event, call: call ?? undefined } }, { replace: byKey && active != null });

@@ -1,20 +1,20 @@
 import type { FindingCard } from "../bindings/FindingCard";
+import { act, useAnswer } from "../bridge/api";
 import { SEVERITIES } from "../components";
 import { Evidence } from "../detail/Evidence";
 import { plural } from "../format";
 import { notify } from "../state/notices";
 import { type Selection, select } from "../state/view";
-import { checks } from "./checks";
 import { cardsRequest, followedCard } from "./steps";
 
 /** The findings that concern the selection, at the top of the detail panel. */
 export function FindingCards({ runId, selection }: { runId: string; selection: Selection }) {
-  const cards = checks.useAnswer<FindingCard[]>(cardsRequest(runId, selection), { keep: true }).data ?? [];
+  const cards = useAnswer("checks.cards", cardsRequest(runId, selection), { keep: true }).data ?? [];
   const open = cards.find((card) => card.index === selection.finding);
   const followed = followedCard(cards, selection);
 
   async function dismiss(card: FindingCard, name: string) {
-    if ((await checks.act({ op: "dismiss", run_id: runId, finding: name, dismissed: true })) === undefined) return;
+    if ((await act("checks.dismiss", { run_id: runId, finding: name, dismissed: true })) === undefined) return;
     select({ ...selection, finding: undefined }, { replace: true });
     notify(`“${card.title}” is dismissed for this run. The menu in its header restores it.`);
   }

@@ -1,10 +1,10 @@
 import { FlaskConical, ListChecks, RotateCcw, X } from "lucide-react";
 import type { RunFindings } from "../bindings/RunFindings";
+import { act, useAnswer } from "../bridge/api";
 import { Button, Chip, Menu, type MenuEntry, SEVERITIES } from "../components";
 import { formatCount, plural, sentenceCase } from "../format";
 import { useCommands } from "../state/commands";
 import { notifyError } from "../state/notices";
-import { checks } from "./checks";
 import { saveAsTest } from "./saveAsTest";
 import { stepToEvidence, stepToFinding } from "./steps";
 
@@ -15,13 +15,13 @@ function actions(run_id: string, found?: RunFindings): MenuEntry[] {
   const restore = (finding: string) => ({
     label: `Restore “${sentenceCase(finding)}”`,
     icon: RotateCcw,
-    run: () => checks.act({ op: "dismiss", run_id, finding, dismissed: false }),
+    run: () => act("checks.dismiss", { run_id, finding, dismissed: false }),
   });
   async function loadRules() {
-    const warnings = await checks.act<string[]>({ op: "load_rules" });
+    const warnings = await act("checks.load_rules", {});
     for (const warning of warnings ?? []) notifyError(warning);
   }
-  const unload = { label: "Unload the rules", icon: X, run: () => checks.act({ op: "unload_rules" }) };
+  const unload = { label: "Unload the rules", icon: X, run: () => act("checks.unload_rules", {}) };
   return [
     ...(found?.dismissed.map(restore) ?? []),
     { label: "Load rules…", icon: ListChecks, hint: found?.rules?.file, run: loadRules },
@@ -32,7 +32,7 @@ function actions(run_id: string, found?: RunFindings): MenuEntry[] {
 
 /** The findings of a run, in its header. It is shown in every view of a run, and holds the keys `e`, `E` and `v`. */
 export function FindingChips({ runId }: { runId: string }) {
-  const found = checks.useAnswer<RunFindings>({ op: "findings", run_id: runId }).data;
+  const found = useAnswer("checks.findings", { run_id: runId }).data;
   const groups = found?.groups ?? [];
   const entries = actions(runId, found);
   useCommands([

@@ -1,8 +1,7 @@
 import type { FindingCard } from "../bindings/FindingCard";
-import type { FindingPlace } from "../bindings/FindingPlace";
+import { ask } from "../bridge/api";
 import { notify, notifyError } from "../state/notices";
 import { go, type Selection, viewState } from "../state/view";
-import { checks } from "./checks";
 
 let steps = Promise.resolve();
 
@@ -18,12 +17,10 @@ function queue(run_id: string, find: (from: Selection) => Promise<Selection | un
   steps = steps.then(take).catch(notifyError);
 }
 
-export const cardsRequest = (run_id: string, { finding, call, event, artifact }: Selection) =>
-  ({
-    op: "cards",
-    run_id,
-    subject: { finding: finding ?? null, call: call ?? null, event: event ?? null, artifact: artifact ?? null },
-  }) as const;
+export const cardsRequest = (run_id: string, { finding, call, event, artifact }: Selection) => ({
+  run_id,
+  subject: { finding: finding ?? null, call: call ?? null, event: event ?? null, artifact: artifact ?? null },
+});
 
 /** The card whose evidence `v` steps through. */
 export const followedCard = (cards: FindingCard[], { finding }: Selection) =>
@@ -32,8 +29,7 @@ export const followedCard = (cards: FindingCard[], { finding }: Selection) =>
 /** Goes to the next finding, or to the next with this title. */
 export function stepToFinding(run_id: string, title: string | null, backwards = false) {
   queue(run_id, async (from) => {
-    const place = await checks.ask<FindingPlace | null>({
-      op: "step",
+    const place = await ask("checks.step", {
       run_id,
       from: from.finding ?? null,
       title,
@@ -47,7 +43,7 @@ export function stepToFinding(run_id: string, title: string | null, backwards = 
 
 export function stepToEvidence(run_id: string) {
   queue(run_id, async (from) => {
-    const card = followedCard(await checks.ask<FindingCard[]>(cardsRequest(run_id, from)), from);
+    const card = followedCard(await ask("checks.cards", cardsRequest(run_id, from)), from);
     const event = card?.evidence.find((other) => other > (from.event ?? -1)) ?? card?.evidence[0];
     return card && { call: from.call, finding: card.index, event };
   });

@@ -1,9 +1,9 @@
+import { ask, useAnswer } from "../bridge/api";
 import "./frame.css";
 import { TriangleAlert } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Group, Panel, Separator } from "react-resizable-panels";
-import { library } from "../bridge/library";
-import { useDesk } from "../bridge/watch";
+import { useLibrary } from "../bridge/watch";
 import { Boundary, Button, EmptyState } from "../components";
 import { useSlots } from "../components/panels";
 import { Detail } from "../detail/Detail";
@@ -24,17 +24,17 @@ import { isAcrossRuns, VIEWS } from "./views";
 const setDetailSlot = (detail: HTMLElement | null) => void useSlots.setState({ detail });
 
 export function App() {
-  const isReady = useDesk((desk) => desk.status !== undefined);
-  const showsExamples = useDesk((desk) => desk.status?.shows_examples);
-  const error = useDesk((desk) => desk.error?.message);
+  const isReady = useLibrary((library) => library.status !== undefined);
+  const showsExamples = useLibrary((library) => library.status?.shows_examples);
+  const error = useLibrary((library) => library.error?.message);
   const showsGraphFile = useView((state) => Boolean(state.params.graphFile));
-  const { data: runCount, error: listError } = library.useAnswer<number>(isReady ? { op: "run_count" } : null);
+  const { data: runCount, error: listError } = useAnswer("library.run_count", isReady ? {} : null);
   const needsRun = useView((state) => state.run === null) && !showsGraphFile;
   useEffect(() => {
     if (!needsRun || !runCount) return;
     const open = (run: string | null) =>
       viewState().run === null && !viewState().params.graphFile && go({ run }, { replace: true });
-    library.ask<string | null>({ op: "newest_run" }).then(open, notifyError);
+    ask("library.newest_run", {}).then(open, notifyError);
   }, [needsRun, runCount]);
 
   useEffect(() => {

@@ -1,6 +1,5 @@
 import { ListTree } from "lucide-react";
-import type { RunRow } from "../bindings/RunRow";
-import { runs } from "../bridge/library";
+import { useAnswer } from "../bridge/api";
 import { Boundary, Button, EmptyState, Failure } from "../components";
 import { useSlots } from "../components/panels";
 import { RunHeader } from "../header/RunHeader";
@@ -15,7 +14,7 @@ export function Centre() {
   const run = useView((state) => state.run);
   const view = useView((state) => state.view);
   const showsRun = run !== null && !isAcrossRuns(view);
-  const { data: row, error } = runs.useAnswer<RunRow>(showsRun ? { op: "row", run_id: run } : null, { keep: true });
+  const { data: row, error } = useAnswer("run.row", showsRun ? { run_id: run } : null, { keep: true });
   const shown = VIEWS.find(({ id }) => id === view);
 
   function content() {

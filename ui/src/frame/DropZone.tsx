@@ -1,6 +1,6 @@
 import { getCurrentWebview } from "@tauri-apps/api/webview";
 import { useEffect } from "react";
-import { library } from "../bridge/library";
+import { act } from "../bridge/api";
 import { isMac } from "../state/commands";
 import { dropTargetAt, useDrag } from "../state/drop";
 
@@ -15,7 +15,7 @@ export function DropZone() {
       useDrag.setState({ over: payload.type === "drop" ? null : (target?.element.current ?? "window") });
       if (payload.type !== "drop") return;
       if (target) target.onDrop.current(payload.paths);
-      else void library.act({ op: "open_dropped", paths: payload.paths });
+      else void act("library.open_dropped", { paths: payload.paths });
     });
     return () => void listening.then((stop) => stop());
   }, []);

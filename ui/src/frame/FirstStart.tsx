@@ -1,5 +1,5 @@
 import { FileText, FolderOpen, Sparkles } from "lucide-react";
-import { useDesk } from "../bridge/watch";
+import { useLibrary } from "../bridge/watch";
 import { Boundary, Button } from "../components";
 import { TranscriptOffer } from "../sources";
 import { Logo } from "./Logo";
@@ -7,7 +7,7 @@ import { openFiles, openFolder, showExamples } from "./opening";
 import { Progress } from "./Progress";
 
 export function FirstStart() {
-  const isLoading = useDesk((desk) => Boolean(desk.status?.loading));
+  const isLoading = useLibrary((library) => Boolean(library.status?.loading));
   return (
     <div className="first-start">
       <div className="drop-card">

@@ -1,11 +1,11 @@
-import { library } from "../bridge/library";
-import { useDesk } from "../bridge/watch";
+import { act } from "../bridge/api";
+import { useLibrary } from "../bridge/watch";
 import { Button } from "../components";
 import { formatBytes } from "../format";
 
 /** The load that is running, if there is one. */
 export function Progress() {
-  const loading = useDesk((desk) => desk.status?.loading);
+  const loading = useLibrary((library) => library.status?.loading);
   if (!loading) return null;
   const { name, done_bytes, total_bytes } = loading;
   return (
@@ -16,7 +16,7 @@ export function Progress() {
         <span className="muted small num">
           {formatBytes(done_bytes)} of {formatBytes(total_bytes)}
         </span>
-        <Button small className="push" onClick={() => library.act({ op: "cancel_loading" })}>
+        <Button small className="push" onClick={() => act("library.cancel_loading", {})}>
           Cancel
         </Button>
       </div>

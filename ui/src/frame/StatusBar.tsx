@@ -1,8 +1,8 @@
 import { TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import type { Warning } from "../bindings/Warning";
-import { library, useSettings } from "../bridge/library";
-import { useDesk } from "../bridge/watch";
+import { act, useAnswer } from "../bridge/api";
+import { useSettings } from "../bridge/library";
+import { useLibrary } from "../bridge/watch";
 import { Boundary, Dialog, Switch } from "../components";
 import { fileName, formatCount, plural } from "../format";
 import { KeysDialog } from "../palette/KeysDialog";
@@ -14,13 +14,13 @@ const TIMELINE_HINTS = { "j k": "move", "w s": "zoom", "a d": "pan", f: "fit" };
 const RUN_HINTS = { e: "next finding", "[ ]": "change run" };
 
 export function StatusBar({ runs }: { runs: number | undefined }) {
-  const loaded = useDesk((desk) => desk.status?.loaded);
-  const isReady = useDesk((desk) => desk.status !== undefined);
+  const loaded = useLibrary((library) => library.status?.loaded);
+  const isReady = useLibrary((library) => library.status !== undefined);
   const isTimeline = useView((state) => state.view === "timeline");
   const utc = useSettings()?.window.utc ?? false;
   const [dialog, setDialog] = useState<"keys" | "skipped">();
   const close = () => setDialog(undefined);
-  const setUtc = (utc: boolean) => void library.act({ op: "set_utc", utc });
+  const setUtc = (utc: boolean) => void act("library.set_utc", { utc });
   const skipped = loaded?.skipped ?? 0;
   useFrameCommands([
     { title: "Show the keys", keys: ["?"], group: "Anywhere", run: () => setDialog("keys") },
@@ -70,7 +70,7 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
 }
 
 function SkippedDialog({ total, onClose }: { total: number; onClose: () => void }) {
-  const lines = library.useAnswer<Warning[]>({ op: "skipped_lines" }).data ?? [];
+  const lines = useAnswer("library.skipped_lines", {}).data ?? [];
   return (
     <Dialog title={`${plural(total, "line")} skipped`} width={720} onClose={onClose}>
       <p className="soft">

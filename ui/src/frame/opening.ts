@@ -1,5 +1,5 @@
-import { library } from "../bridge/library";
+import { act, ask } from "../bridge/api";
 
-export const openFiles = () => void library.act({ op: "open_files" });
-export const openFolder = () => void library.act({ op: "open_folder" });
-export const showExamples = (shown: boolean) => void library.ask({ op: "show_examples", shown });
+export const openFiles = () => void act("library.open_files", {});
+export const openFolder = () => void act("library.open_folder", {});
+export const showExamples = (shown: boolean) => void ask("library.show_examples", { shown });

@@ -6,11 +6,11 @@ import { Chip, DetailPanel, Segmented, Toolbar } from "../components";
 import { plural } from "../format";
 import { useCommands } from "../state/commands";
 import { select, useParam, useView } from "../state/view";
-import type { Measure } from "./api";
 import { Canvas } from "./Canvas";
 import { AuditPanel } from "./Cards";
 import { EdgeDetail } from "./EdgeDetail";
 import { item } from "./item";
+import type { Measure } from "./measure";
 import { NodeDetail, showOnTimeline } from "./NodeDetail";
 import { chosenIn, selectEdge, selectNode, type Target } from "./selection";
 

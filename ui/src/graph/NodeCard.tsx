@@ -5,8 +5,8 @@ import type { DrawnNode } from "../bindings/DrawnNode";
 import type { NodeKind } from "../bindings/NodeKind";
 import { SEVERITIES } from "../components";
 import { formatCompact, plural } from "../format";
-import type { Measure } from "./api";
 import { NODE } from "./geometry";
+import type { Measure } from "./measure";
 import { clipped, textWidth } from "./text";
 import { figure, toneOf } from "./words";
 

@@ -3,14 +3,14 @@ import { useState } from "react";
 import type { Drawing } from "../bindings/Drawing";
 import type { DrawnNode } from "../bindings/DrawnNode";
 import type { FigureSpread } from "../bindings/FigureSpread";
-import type { NodeVisit } from "../bindings/NodeVisit";
+import { useAnswer } from "../bridge/api";
 import { Button, Chip, DetailHead, Facts, Section, Status, StatusIcon } from "../components";
 import { Evidence } from "../detail/Evidence";
 import { formatCost, formatCount, formatDuration, plural, sentenceCase } from "../format";
 import { go } from "../state/view";
-import { graph, type Measure } from "./api";
 import { Cards } from "./Cards";
 import { item } from "./item";
+import type { Measure } from "./measure";
 import { iconOf } from "./NodeCard";
 import { selectEdge } from "./selection";
 import { edgeTrouble, figure, lapWords, nameOf } from "./words";
@@ -102,7 +102,7 @@ function Visits({ runId, node, count }: { runId: string; node: string; count: nu
   const [wanted, setFirst] = useState(0);
   const first = wanted < count ? wanted : 0;
   const end = Math.min(count, first + PAGE);
-  const { data } = graph.useAnswer<NodeVisit[]>({ op: "visits", run_id: runId, node, first, end }, { keep: true });
+  const { data } = useAnswer("graph.visits", { run_id: runId, node, first, end }, { keep: true });
   const pager = count > PAGE && (
     <>
       <Button

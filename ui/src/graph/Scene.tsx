@@ -4,10 +4,10 @@
 import { type KeyboardEvent, memo } from "react";
 import type { Drawing } from "../bindings/Drawing";
 import type { DrawnEdge } from "../bindings/DrawnEdge";
-import type { Measure } from "./api";
 import { type Point, rounded } from "./geometry";
 import { item } from "./item";
 import type { Layout } from "./layout";
+import type { Measure } from "./measure";
 import { NodeCard } from "./NodeCard";
 import type { Target } from "./selection";
 import { TAG_ICON, TAG_PADDING, type Tag } from "./tags";

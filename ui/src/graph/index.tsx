@@ -1,15 +1,13 @@
+import { useAnswer } from "../bridge/api";
 import "./graph.css";
 import "./panels.css";
 
 import { Workflow } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Drawing } from "../bindings/Drawing";
-import type { Replay } from "../bindings/Replay";
 import { useRunFilter } from "../bridge/library";
 import { EmptyState, Failure, Segmented } from "../components";
 import { fileName, plural } from "../format";
 import { useParam, useView } from "../state/view";
-import { graph } from "./api";
 import { Board } from "./Board";
 import { Scrubber } from "./Scrubber";
 
@@ -41,7 +39,7 @@ function NothingToDraw() {
 
 function FileAlone({ path }: { path: string }) {
   // The file is read again and again, so that the audit follows the user's edits.
-  const { data, error } = graph.useAnswer<Drawing>({ op: "file", path }, { everyMs: 1500 });
+  const { data, error } = useAnswer("graph.file", { path }, { everyMs: 1500 });
   if (error) return <Failure error={error} />;
   if (!data) return null;
   return data.nodes.length ? <Board whole={data} runId={null} title={fileName(path)} /> : <NothingToDraw />;
@@ -55,12 +53,10 @@ interface RunProps {
 function OneRun({ runId, children }: RunProps) {
   const [until, setUntil] = useState<number | null>(null);
   const call = useView((state) => state.selection.call);
-  const { data: whole, error } = graph.useAnswer<Drawing>({ op: "drawing", run_id: runId, until: null });
-  const { data: moment } = graph.useAnswer<Drawing>({ op: "drawing", run_id: runId, until }, { keep: true });
-  const { data: replay } = graph.useAnswer<Replay>({ op: "replay", run_id: runId });
-  const { data: around } = graph.useAnswer<string | null>(
-    call === undefined ? null : { op: "node_of", run_id: runId, call },
-  );
+  const { data: whole, error } = useAnswer("graph.drawing", { run_id: runId, until: null });
+  const { data: moment } = useAnswer("graph.drawing", { run_id: runId, until }, { keep: true });
+  const { data: replay } = useAnswer("graph.replay", { run_id: runId });
+  const { data: around } = useAnswer("graph.node_of", call === undefined ? null : { run_id: runId, call });
   if (error) return <Failure error={error} />;
   if (!whole || !replay) return null;
   if (!whole.nodes.length) return <NothingToDraw />;
@@ -80,8 +76,8 @@ function OneRun({ runId, children }: RunProps) {
 
 function RunsTogether({ runId, children }: RunProps) {
   const filter = useRunFilter();
-  const request = filter === undefined ? null : ({ op: "together", run_id: runId, filter } as const);
-  const { data, error } = graph.useAnswer<Drawing>(request, { keep: true });
+  const request = filter === undefined ? null : { run_id: runId, filter };
+  const { data, error } = useAnswer("graph.together", request, { keep: true });
   if (error) return <Failure error={error} />;
   if (!data) return <EmptyState icon={Workflow} title="Adding up the runs of this graph…" />;
   if (!data.nodes.length) return <NothingToDraw />;

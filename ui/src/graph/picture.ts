@@ -1,7 +1,7 @@
 // The scene as a file that looks the same outside the window.
 
+import { ask } from "../bridge/api";
 import { notify, notifyError } from "../state/notices";
-import { graph } from "./api";
 import type { Box } from "./geometry";
 import { item } from "./item";
 
@@ -65,8 +65,7 @@ export async function savePicture(scene: Element, bounds: Box, name: string, for
   try {
     const svg = asSvg(scene, bounds);
     const bytes = format === "svg" ? new TextEncoder().encode(svg) : await asPng(svg, bounds);
-    const path = await graph.ask<string | null>({
-      op: "save_picture",
+    const path = await ask("graph.save_picture", {
       name: `${name.slice(0, 60)}.${format}`,
       bytes: [...bytes],
     });

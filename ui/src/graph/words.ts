@@ -8,8 +8,8 @@ import type { DrawnNode } from "../bindings/DrawnNode";
 import type { NodeAlert } from "../bindings/NodeAlert";
 import type { Tone } from "../components";
 import { formatCost, formatCount, formatDuration, plural, sentenceCase } from "../format";
-import type { Measure } from "./api";
 import { item } from "./item";
+import type { Measure } from "./measure";
 
 export const GAPS: Record<BranchGap, string> = {
   empty: "empty",

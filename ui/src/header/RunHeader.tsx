@@ -1,8 +1,8 @@
+import { useAnswer } from "../bridge/api";
 import "./header.css";
 import { Fragment } from "react";
-import type { Phrase } from "../bindings/Phrase";
 import type { RunRow } from "../bindings/RunRow";
-import { runs, useTimes } from "../bridge/library";
+import { useTimes } from "../bridge/library";
 import { Boundary, Status } from "../components";
 import { FindingChips } from "../findings";
 import { go, viewState } from "../state/view";
@@ -11,7 +11,7 @@ import { RunMenu } from "./RunMenu";
 
 export function RunHeader({ run }: { run: RunRow | undefined }) {
   const times = useTimes();
-  const story = runs.useAnswer<Phrase[]>(run ? { op: "story", run_id: run.run_id } : null, { keep: true }).data;
+  const story = useAnswer("run.story", run ? { run_id: run.run_id } : null, { keep: true }).data;
   if (!run)
     return (
       <div className="run-header">

@@ -1,7 +1,7 @@
 import { Copy, Download, Ellipsis, PanelRight, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { RunRow } from "../bindings/RunRow";
-import { runs } from "../bridge/library";
+import { act } from "../bridge/api";
 import { Button, Dialog, Menu } from "../components";
 import { plural } from "../format";
 import { useFrameCommands } from "../state/commands";
@@ -13,13 +13,13 @@ export function RunMenu({ run }: { run: RunRow }) {
   const [isAsking, setAsking] = useState(false);
 
   async function exportRun() {
-    const path = await runs.act<string | null>({ op: "export", run_id });
+    const path = await act("run.export", { run_id });
     if (path) notify(`Exported to ${path}`);
   }
 
   async function forget() {
     setAsking(false);
-    if ((await runs.act({ op: "forget", run_id })) === undefined) return;
+    if ((await act("run.forget", { run_id })) === undefined) return;
     notify(`Forgot ${run_id}`);
     go({ run: null }, { replace: true });
   }

@@ -1,10 +1,8 @@
 import { ChartColumn, ChevronDown } from "lucide-react";
-import type { Pattern } from "../bindings/Pattern";
-import type { RunsOverview } from "../bindings/RunsOverview";
+import { useAnswer } from "../bridge/api";
 import { useRunFilter } from "../bridge/library";
 import { Button, Failure, Menu, Toolbar } from "../components";
 import { formatCost, formatCount, formatDuration, formatPercent, formatRoundCost, plural } from "../format";
-import { review } from "../review/bridge";
 import { NoRuns } from "../review/NoRuns";
 import { openPattern, PatternName } from "../review/Patterns";
 import { useCommands } from "../state/commands";
@@ -28,10 +26,9 @@ const MEASURES: Measure[] = [
 export function OverviewView() {
   const filter = useRunFilter();
   const [split, setSplit] = useParam<string | null>("overviewSplit", null);
-  const { data: overview, error } = review.useAnswer<RunsOverview>(
-    filter === undefined ? null : { op: "overview", filter, split },
-    { keep: true },
-  );
+  const { data: overview, error } = useAnswer("review.overview", filter === undefined ? null : { filter, split }, {
+    keep: true,
+  });
   const splits = (overview?.splits ?? []).map((key) => ({
     label: key.startsWith("labels.") ? `Label ${splitName(key)}` : key === "name" ? "Run name" : "Model",
     title: `Split by ${splitName(key)}`,
@@ -89,7 +86,7 @@ export function OverviewView() {
 }
 
 function PatternList({ filter }: { filter: string }) {
-  const { data } = review.useAnswer<Pattern[]>({ op: "patterns", filter }, { keep: true });
+  const { data } = useAnswer("review.patterns", { filter }, { keep: true });
   return (
     <section className="card overview-list" aria-label="Patterns">
       <h2>Patterns</h2>

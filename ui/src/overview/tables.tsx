@@ -1,9 +1,8 @@
 import type { RunFigures } from "../bindings/RunFigures";
 import type { RunsOverview } from "../bindings/RunsOverview";
-import type { ToolFailures } from "../bindings/ToolFailures";
+import { useAnswer } from "../bridge/api";
 import { Chip } from "../components";
 import { formatCost, formatCount, formatDuration, formatPercent, plural } from "../format";
-import { review } from "../review/bridge";
 import { go } from "../state/view";
 import { openRuns, seriesLook, seriesName, splitName } from "./series";
 
@@ -101,7 +100,7 @@ export function Outliers({ overview: { outliers } }: { overview: RunsOverview })
 }
 
 export function Failures({ filter }: { filter: string }) {
-  const { data, error } = review.useAnswer<ToolFailures[]>({ op: "failures", filter }, { keep: true });
+  const { data, error } = useAnswer("review.failures", { filter }, { keep: true });
   return (
     <section className="card overview-list" aria-label="Failures by tool and class">
       <h2>Failures by tool and class</h2>

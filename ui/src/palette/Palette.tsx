@@ -1,8 +1,8 @@
+import { useAnswer } from "../bridge/api";
 import "./palette.css";
 import { Command as CommandIcon, Search } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import type { Lookup } from "../bindings/Lookup";
-import { library, useTimes } from "../bridge/library";
+import { useTimes } from "../bridge/library";
 import { Button, Dialog, KindIcon, StatusIcon } from "../components";
 import { formatDuration } from "../format";
 import { openRun, search } from "../runs/list";
@@ -36,7 +36,7 @@ function useEntries(typed: string): Entry[] {
   const run_id = useView((state) => state.run);
   const times = useTimes();
   const [commands] = useState(() => currentCommands().filter(({ disabled, keys }) => !disabled && keys?.[0] !== KEY));
-  const { data: found } = library.useAnswer<Lookup>(typed ? { op: "lookup", run_id, typed } : null, { keep: true });
+  const { data: found } = useAnswer("search.lookup", typed ? { run_id, typed } : null, { keep: true });
   const words = typed.toLowerCase().split(/\s+/);
   const entries: Entry[] = [
     ...commands

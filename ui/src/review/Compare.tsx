@@ -2,15 +2,14 @@ import { ChevronDown, ChevronUp, GitCompareArrows } from "lucide-react";
 import { useState } from "react";
 import type { Change } from "../bindings/Change";
 import type { ComparedPair } from "../bindings/ComparedPair";
-import type { ComparisonPage } from "../bindings/ComparisonPage";
 import type { ReviewStep } from "../bindings/ReviewStep";
 import type { RunRow } from "../bindings/RunRow";
+import { useAnswer } from "../bridge/api";
 import { useRunRow } from "../bridge/library";
 import { Button, EmptyState, Failure, StatusIcon, usePage, VirtualList } from "../components";
 import { formatCost, formatCount, formatDuration, sentenceCase } from "../format";
 import { useCommands } from "../state/commands";
 import { go, useParam } from "../state/view";
-import { review } from "./bridge";
 import { RunPicker } from "./RunPicker";
 import { Step } from "./Steps";
 
@@ -23,7 +22,7 @@ const signed = (delta: number | null, format: (size: number) => string) =>
 export function Compare({ runId }: { runId: string }) {
   const [picked, pick] = useParam<string | null>("reviewAgainst", null);
   const [isPicking, setPicking] = useState(false);
-  const { data: peers } = review.useAnswer<RunRow[]>({ op: "peers", run_id: runId, filter: "" });
+  const { data: peers } = useAnswer("review.peers", { run_id: runId, filter: "" });
   const other = useRunRow(picked === runId ? null : picked)?.run_id ?? peers?.[0]?.run_id;
   if (!peers) return null;
   if (other === undefined) {
@@ -44,7 +43,7 @@ export function Compare({ runId }: { runId: string }) {
 function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => void }) {
   const { page, onFirstRow } = usePage();
   const [at, setAt] = useState<number | null>(null);
-  const { data, error } = review.useAnswer<ComparisonPage>({ op: "compare", a, b, at, ...page }, { keep: true });
+  const { data, error } = useAnswer("review.compare", { a, b, at, ...page }, { keep: true });
   const active = at ?? data?.at ?? 0;
   const move = (row: number | null | undefined) => row != null && row >= 0 && row < (data?.total ?? 0) && setAt(row);
   useCommands(

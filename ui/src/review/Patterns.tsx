@@ -1,12 +1,11 @@
 import { Flag, FlaskConical, Repeat, Tag } from "lucide-react";
 import type { Pattern } from "../bindings/Pattern";
-import type { RunRow } from "../bindings/RunRow";
+import { useAnswer } from "../bridge/api";
 import { useTimes } from "../bridge/library";
 import { Button, EmptyState, Failure, StatusIcon } from "../components";
 import { saveAsTest } from "../findings";
 import { formatCost, plural, sentenceCase } from "../format";
 import { go, useParam } from "../state/view";
-import { review } from "./bridge";
 
 const keyOf = ({ kind, pattern }: Pattern) => `${kind} ${pattern}`;
 
@@ -26,11 +25,12 @@ export function PatternName({ pattern: { kind, pattern, runs } }: { pattern: Pat
 
 export function Patterns({ filter }: { filter: string }) {
   const times = useTimes();
-  const { data: patterns, error } = review.useAnswer<Pattern[]>({ op: "patterns", filter }, { keep: true });
+  const { data: patterns, error } = useAnswer("review.patterns", { filter }, { keep: true });
   const [chosen, choose] = useParam<string | null>("reviewPattern", null);
   const shown = patterns?.find((pattern) => keyOf(pattern) === chosen) ?? patterns?.[0];
-  const { data: runs } = review.useAnswer<RunRow[]>(
-    shown ? { op: "pattern_runs", filter, kind: shown.kind, pattern: shown.pattern } : null,
+  const { data: runs } = useAnswer(
+    "review.pattern_runs",
+    shown ? { filter, kind: shown.kind, pattern: shown.pattern } : null,
   );
   if (error) return <Failure error={error} />;
   if (!patterns) return null;

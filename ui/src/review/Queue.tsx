@@ -1,13 +1,12 @@
 import { Check, CircleCheck, FlaskConical, ListChecks, StickyNote } from "lucide-react";
 import { create } from "zustand";
-import type { ReviewQueue } from "../bindings/ReviewQueue";
 import type { SampleReason } from "../bindings/SampleReason";
+import { act, useAnswer } from "../bridge/api";
 import { Button, EmptyState, Failure, StatusIcon } from "../components";
 import { saveAsTest } from "../findings";
 import { formatCost, plural } from "../format";
 import { useCommands } from "../state/commands";
 import { go, select } from "../state/view";
-import { review } from "./bridge";
 import { NoRuns } from "./NoRuns";
 
 import { Steps } from "./Steps";
@@ -19,8 +18,8 @@ const useTicked = create<string[]>(() => []);
 
 export function Queue({ runId, filter }: { runId: string | null; filter: string }) {
   const ticked = useTicked();
-  const { data: queue, error } = review.useAnswer<ReviewQueue>({ op: "queue", filter, keep: ticked }, { keep: true });
-  const isReviewed = review.useAnswer<boolean>(runId === null ? null : { op: "is_reviewed", run_id: runId }).data;
+  const { data: queue, error } = useAnswer("review.queue", { filter, keep: ticked }, { keep: true });
+  const isReviewed = useAnswer("review.is_reviewed", runId === null ? null : { run_id: runId }).data;
 
   const entries = queue?.entries ?? [];
   const open = entries.filter(({ reviewed }) => !reviewed);
@@ -30,7 +29,7 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
   async function toggleReviewed() {
     if (runId === null) return;
     if (place >= 0) useTicked.setState([...ticked, runId], true);
-    const done = await review.act({ op: "set_reviewed", run_id: runId, reviewed: !isReviewed });
+    const done = await act("review.set_reviewed", { run_id: runId, reviewed: !isReviewed });
     if (done !== undefined && !isReviewed && next) go({ run: next.run.run_id });
   }
   const showNotes = () => select({ run: true });

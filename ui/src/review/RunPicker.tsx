@@ -1,9 +1,9 @@
 import { useState } from "react";
 import type { RunRow } from "../bindings/RunRow";
+import { useAnswer } from "../bridge/api";
 import { useTimes } from "../bridge/library";
 import { Dialog, StatusIcon } from "../components";
 import { formatCost } from "../format";
-import { review } from "./bridge";
 
 export function RunPicker({
   runId,
@@ -16,7 +16,7 @@ export function RunPicker({
 }) {
   const times = useTimes();
   const [filter, setFilter] = useState("");
-  const { data: peers, error } = review.useAnswer<RunRow[]>({ op: "peers", run_id: runId, filter }, { keep: true });
+  const { data: peers, error } = useAnswer("review.peers", { run_id: runId, filter }, { keep: true });
   function pick(run: RunRow | undefined) {
     if (!run) return;
     onPick(run.run_id);

@@ -1,11 +1,10 @@
 import { StickyNote, Tag } from "lucide-react";
 import type { ReviewStep } from "../bindings/ReviewStep";
-import type { StepPage } from "../bindings/StepPage";
+import { useAnswer } from "../bridge/api";
 import { Chip, EmptyState, Failure, KindIcon, StatusIcon, usePage, VirtualList } from "../components";
 import { formatCost, formatDuration } from "../format";
 import { useCommands } from "../state/commands";
 import { select, useView, viewState } from "../state/view";
-import { review } from "./bridge";
 
 export function Step({ step }: { step: ReviewStep }) {
   return (
@@ -22,7 +21,7 @@ export function Step({ step }: { step: ReviewStep }) {
 export function Steps({ runId }: { runId: string }) {
   const { page, onFirstRow } = usePage();
   const active = useView((state) => state.selection.call);
-  const { data, error } = review.useAnswer<StepPage>({ op: "steps", run_id: runId, ...page }, { keep: true });
+  const { data, error } = useAnswer("review.steps", { run_id: runId, ...page }, { keep: true });
   function move(by: number) {
     const call = Math.max(0, Math.min((data?.total ?? 0) - 1, (viewState().selection.call ?? -1) + by));
     select({ call }, { replace: true });

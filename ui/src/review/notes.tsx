@@ -1,18 +1,17 @@
 import { StickyNote, Tag, Trash2 } from "lucide-react";
 import { type FormEvent, useId, useRef, useState } from "react";
 import type { Note } from "../bindings/Note";
-import type { NotePage } from "../bindings/NotePage";
+import { act, useAnswer } from "../bridge/api";
 import { openCall, useTimes } from "../bridge/library";
 import { Button, Chip, EmptyState, Failure, Section } from "../components";
 import { formatCount } from "../format";
 import { keyLabel, useCommands } from "../state/commands";
 import { go } from "../state/view";
-import { review } from "./bridge";
 import "./review.css";
 
 /** The notes on a call, or on the run itself, as a `Section` of the detail panel. */
 export function NoteEditor({ runId, callId }: { runId: string; callId: string | null }) {
-  const { data } = review.useAnswer<NotePage>({ op: "notes", on: [runId, callId], start: 0 });
+  const { data } = useAnswer("review.notes", { on: [runId, callId], start: 0 });
   return (
     <Section title={callId === null ? "Notes on the run" : "Notes"} aside={<kbd>n</kbd>}>
       <div className="stack">
@@ -47,7 +46,7 @@ function NoteForm({ runId, callId, tags }: { runId: string; callId: string | nul
     if (isBlank) return;
     edit(BLANK);
     leave();
-    const saved = await review.act<Note>({ op: "add_note", run_id: runId, call_id: callId, ...draft });
+    const saved = await act("review.add_note", { run_id: runId, call_id: callId, ...draft });
     if (!saved) edit(draft);
   }
   return (
@@ -121,7 +120,7 @@ function NoteCard({ note, withPlace }: { note: Note; withPlace?: boolean }) {
           icon={Trash2}
           label={isDeleting ? undefined : "Delete this note"}
           onBlur={() => setDeleting(false)}
-          onClick={() => (isDeleting ? review.act({ op: "delete_note", note_id: note.note_id }) : setDeleting(true))}
+          onClick={() => (isDeleting ? act("review.delete_note", { note_id: note.note_id }) : setDeleting(true))}
         >
           {isDeleting ? "Delete for good" : undefined}
         </Button>
@@ -133,7 +132,7 @@ function NoteCard({ note, withPlace }: { note: Note; withPlace?: boolean }) {
 
 export function AllNotes() {
   const [start, setStart] = useState(0);
-  const { data, error } = review.useAnswer<NotePage>({ op: "notes", on: null, start }, { keep: true });
+  const { data, error } = useAnswer("review.notes", { on: null, start }, { keep: true });
   if (error) return <Failure error={error} />;
   if (!data) return null;
   if (data.total === 0) {

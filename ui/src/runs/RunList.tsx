@@ -1,11 +1,11 @@
+import { useAnswer } from "../bridge/api";
 import "./runs.css";
 import { ArrowDownUp, ArrowLeft, FileText, FolderOpen, ListFilter } from "lucide-react";
 import { useMemo } from "react";
-import type { RunListPage } from "../bindings/RunListPage";
 import type { RunListRow } from "../bindings/RunListRow";
 import type { RunOrder } from "../bindings/RunOrder";
-import { library, useTimes } from "../bridge/library";
-import { useDesk } from "../bridge/watch";
+import { useTimes } from "../bridge/library";
+import { useLibrary } from "../bridge/watch";
 import {
   Button,
   EmptyState,
@@ -49,17 +49,16 @@ const QUICK_FILTERS = {
 export function RunList() {
   const run = useView((state) => state.run);
   const filter = useView((state) => state.filter);
-  const showsExamples = useDesk((desk) => desk.status?.shows_examples);
+  const showsExamples = useLibrary((library) => library.status?.shows_examples);
   const [order, setOrder] = useParam<RunOrder>("runOrder", "newest");
   const times = useTimes();
   const scope = { filter, order };
   const { page, onFirstRow } = usePage();
-  const { data, error } = library.useAnswer<RunListPage>({ op: "runs", scope, page }, { keep: true });
+  const { data, error } = useAnswer("library.runs", { scope, page }, { keep: true });
   const onPage = data?.rows.findIndex((row) => row.run_id === run) ?? -1;
-  const { data: located } = library.useAnswer<number | null>(
-    run === null ? null : { op: "row_of_run", scope, run_id: run },
-    { keep: true },
-  );
+  const { data: located } = useAnswer("library.row_of_run", run === null ? null : { scope, run_id: run }, {
+    keep: true,
+  });
   const active = data && onPage >= 0 ? data.start + onPage : located;
 
   const headings = useMemo(() => {

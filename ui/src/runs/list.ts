@@ -1,7 +1,6 @@
-import type { RunListPage } from "../bindings/RunListPage";
 import type { RunListScope } from "../bindings/RunListScope";
 import type { RunOrder } from "../bindings/RunOrder";
-import { library } from "../bridge/library";
+import { ask } from "../bridge/api";
 import { go, viewState } from "../state/view";
 
 export const listScope = (filter = viewState().filter): RunListScope => ({
@@ -10,7 +9,7 @@ export const listScope = (filter = viewState().filter): RunListScope => ({
 });
 
 export async function runAt(scope: RunListScope, row: number) {
-  const page = await library.ask<RunListPage>({ op: "runs", scope, page: { start: row, count: 1 } });
+  const page = await ask("library.runs", { scope, page: { start: row, count: 1 } });
   return page.rows[0]?.run_id;
 }
 
@@ -24,7 +23,7 @@ export function openRun(run: string, options?: { replace?: boolean }) {
 export async function followFilter() {
   const { run, filter } = viewState();
   const scope = listScope();
-  if (run !== null && (await library.ask({ op: "row_of_run", scope, run_id: run })) !== null) return;
+  if (run !== null && (await ask("library.row_of_run", { scope, run_id: run })) !== null) return;
   const first = await runAt(scope, 0);
   if (first !== undefined && viewState().filter === filter && viewState().run === run)
     go({ run: first }, { replace: true });

@@ -1,7 +1,7 @@
 import { CircleCheck, Copy } from "lucide-react";
 import type { Question } from "../bindings/Question";
-import type { QuestionAnswer } from "../bindings/QuestionAnswer";
-import { library, useTimes } from "../bridge/library";
+import { useAnswer } from "../bridge/api";
+import { useTimes } from "../bridge/library";
 import { Button, EmptyState, Failure } from "../components";
 import { formatCount } from "../format";
 import { copy } from "../state/notices";
@@ -11,7 +11,7 @@ import { QUESTIONS } from "./questions";
 export function AnswerView() {
   const [question] = useParam<Question>("question", "pending_approvals");
   const { title, none, columns, open } = QUESTIONS[question];
-  const { data, error } = library.useAnswer<QuestionAnswer>({ op: "answer", question });
+  const { data, error } = useAnswer("search.answer", { question });
   const times = useTimes();
   if (error) return <Failure error={error} />;
   const rows = (data?.rows ?? []) as never[];

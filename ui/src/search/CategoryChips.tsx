@@ -1,6 +1,6 @@
 import { CircleX } from "lucide-react";
 import type { Category } from "../bindings/Category";
-import { runs } from "../bridge/library";
+import { useAnswer } from "../bridge/api";
 import { KindIcon } from "../components";
 import { formatCompact, formatCount, sentenceCase } from "../format";
 import { go, useView, viewState } from "../state/view";
@@ -15,7 +15,7 @@ export function showCategory(category: Category | null) {
 export function CategoryChips() {
   const run_id = useView((state) => state.run);
   const chosen = useCategory();
-  const { data } = runs.useAnswer<[Category, number][]>(run_id === null ? null : { op: "categories", run_id }, {
+  const { data } = useAnswer("run.categories", run_id === null ? null : { run_id }, {
     keep: true,
   });
   // Only conversations have a user's turns.

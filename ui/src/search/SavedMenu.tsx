@@ -1,7 +1,8 @@
 import { Bookmark, BookmarkPlus, ChevronDown, Search, Trash2 } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import type { Question } from "../bindings/Question";
-import { library, useSettings } from "../bridge/library";
+import { act } from "../bridge/api";
+import { useSettings } from "../bridge/library";
 import { Button, Dialog, Menu, type MenuEntry } from "../components";
 import { search } from "../runs/list";
 import { useFrameCommands } from "../state/commands";
@@ -61,7 +62,7 @@ function SearchesDialog({
   const name = typed.trim();
   async function save(event: FormEvent) {
     event.preventDefault();
-    if ((await library.act({ op: "save_search", name, filter })) !== undefined) onClose();
+    if ((await act("search.save_search", { name, filter })) !== undefined) onClose();
   }
   return (
     <Dialog title="Saved searches" onClose={onClose}>
@@ -94,7 +95,7 @@ function SearchesDialog({
               variant="quiet"
               icon={Trash2}
               label={`Delete ${name}`}
-              onClick={() => library.act({ op: "delete_search", name })}
+              onClick={() => act("search.delete_search", { name })}
             />
           </div>
         ))}

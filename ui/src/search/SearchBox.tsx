@@ -1,9 +1,8 @@
+import { ask, useAnswer } from "../bridge/api";
 import "./search.css";
 import { Search, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
-import type { FilterProblem } from "../bindings/FilterProblem";
 import type { Suggestion } from "../bindings/Suggestion";
-import { library } from "../bridge/library";
 import { Button } from "../components";
 import { followFilter, search } from "../runs/list";
 import { useFrameCommands } from "../state/commands";
@@ -35,10 +34,10 @@ export function SearchBox() {
   ]);
 
   const filter = text.trim();
-  const check = library.useAnswer<FilterProblem | null>({ op: "check_filter", filter: text });
+  const check = useAnswer("search.check_filter", { filter: text });
   const word = wordAt(text, caret);
-  const complete = { op: "complete", run_id, field: word.field, typed: word.typed } as const;
-  const offered = library.useAnswer<Suggestion[]>(isOpen ? complete : null, { keep: true }).data ?? [];
+  const complete = { run_id, field: word.field, typed: word.typed };
+  const offered = useAnswer("search.complete", isOpen ? complete : null, { keep: true }).data ?? [];
   const suggestions = offered.filter((suggestion) => suggestion.term !== text.slice(word.start, word.end));
   // A term that is being completed is unfinished, not wrong.
   const problem = suggestions.length === 0 ? check.data : null;
@@ -79,7 +78,7 @@ export function SearchBox() {
   }
 
   async function submit() {
-    const problem = await library.ask<FilterProblem | null>({ op: "check_filter", filter: text });
+    const problem = await ask("search.check_filter", { filter: text });
     setOpen(false);
     if (problem) return input.current?.setSelectionRange(problem.at, problem.at + 1);
     apply(filter);

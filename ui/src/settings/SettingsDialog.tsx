@@ -1,9 +1,7 @@
 import { type FormEvent, useState } from "react";
 import type { Settings } from "../bindings/Settings";
-import type { SettingsGuide } from "../bindings/SettingsGuide";
-import { asEngineError, refresh } from "../bridge/area";
+import { asEngineError, ask, refresh, useAnswer } from "../bridge/api";
 import { Button, Dialog, Segmented } from "../components";
-import { checks } from "../findings/checks";
 import { notify } from "../state/notices";
 import { changeOf, type Draft, draftOf, priceDraft } from "./draft";
 import { PricesPage } from "./PricesPage";
@@ -31,7 +29,7 @@ function firstDraft(settings: Settings, model?: string): Draft {
 
 export function SettingsDialog(props: { settings: Settings; opening: Opening; onClose: () => void }) {
   const { settings, opening, onClose } = props;
-  const guide = checks.useAnswer<SettingsGuide>({ op: "settings_guide" }).data;
+  const guide = useAnswer("checks.settings_guide", {}).data;
   const [page, setPage] = useState(opening.page);
   const [draft, setDraft] = useState(() => firstDraft(settings, opening.model));
   const [problem, setProblem] = useState("");
@@ -46,7 +44,7 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
     event.preventDefault();
     setSaving(true);
     try {
-      await checks.ask({ op: "change_settings", change: changeOf(draft) });
+      await ask("checks.change_settings", { change: changeOf(draft) });
       notify("Settings saved");
       onClose();
     } catch (error) {

@@ -1,11 +1,10 @@
 import { useEffect } from "react";
-import type { SourcesStatus } from "../bindings/SourcesStatus";
-import { useDesk } from "../bridge/watch";
+import { act, useAnswer } from "../bridge/api";
+import { useLibrary } from "../bridge/watch";
 import { Switch } from "../components";
 import { fileName } from "../format";
 import { useFrameCommands } from "../state/commands";
 import { copy, notify, notifyError } from "../state/notices";
-import { sources } from "./bridge";
 
 const POLL_MS = 1000;
 const NAMED_PATHS = 5;
@@ -17,17 +16,17 @@ function followHint(paths: string[] | null | undefined) {
   return `Following ${paths.slice(0, NAMED_PATHS).map(fileName).join(", ")}${more}`;
 }
 
-const setFollow = (on: boolean) => void sources.act({ op: "set_follow", on });
+const setFollow = (on: boolean) => void act("sources.set_follow", { on });
 
 async function setListen(on: boolean) {
-  const endpoint = await sources.act<string | null>({ op: "set_listen", on });
+  const endpoint = await act("sources.set_listen", { on });
   if (endpoint) notify(`Send OpenTelemetry traces to ${endpoint}`);
 }
 
 /** The Follow and Listen switches, in the status bar. */
 export function SourceSwitches() {
-  const showsExamples = useDesk((desk) => desk.status?.shows_examples ?? false);
-  const { data, dataUpdatedAt } = sources.useAnswer<SourcesStatus>({ op: "status" }, { everyMs: POLL_MS });
+  const showsExamples = useLibrary((library) => library.status?.shows_examples ?? false);
+  const { data, dataUpdatedAt } = useAnswer("sources.status", {}, { everyMs: POLL_MS });
   const { following, endpoint, trouble } = data ?? {};
   // biome-ignore lint/correctness/useExhaustiveDependencies: the same trouble in a later answer happened again
   useEffect(() => {

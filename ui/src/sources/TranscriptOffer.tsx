@@ -1,11 +1,11 @@
+import { act, useAnswer } from "../bridge/api";
 import { Button } from "../components";
-import { sources } from "./bridge";
 
-const answer = (accepted: boolean) => void sources.act({ op: "answer_offer", accepted });
+const answer = (accepted: boolean) => void act("sources.answer_offer", { accepted });
 
 /** The offer to add the Claude Code and Codex folders, on the first start. */
 export function TranscriptOffer() {
-  const { data: folders } = sources.useAnswer<string[]>({ op: "offer" });
+  const { data: folders } = useAnswer("sources.offer", {});
   if (!folders?.length) return null;
   return (
     <section className="card sources-offer" aria-labelledby="sources-offer-title">

@@ -1,3 +1,4 @@
+import { ask, useAnswer } from "../bridge/api";
 import "./timeline.css";
 import { FoldHorizontal, Minus, Plus, Scan } from "lucide-react";
 import {
@@ -11,7 +12,6 @@ import {
 } from "react";
 import type { Minimap as MinimapData } from "../bindings/Minimap";
 import type { TimelineRow } from "../bindings/TimelineRow";
-import { runs } from "../bridge/library";
 import { Button, Failure, Switch, Toolbar, useSize, VirtualList } from "../components";
 import { formatCount, formatOffset, plural } from "../format";
 import { useCommands } from "../state/commands";
@@ -31,7 +31,7 @@ const ZOOM_STEP = 1.6;
 const PAN_SHARE = 0.2;
 
 export function TimelineView({ runId }: { runId: string }) {
-  const { data, error } = runs.useAnswer<MinimapData>({ op: "minimap", run_id: runId });
+  const { data, error } = useAnswer("run.minimap", { run_id: runId });
   if (error) return <Failure error={error} />;
   return data && <Timeline runId={runId} whole={data} />;
 }
@@ -147,7 +147,7 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
   }
 
   const showRowsAt = (at_ms: number) =>
-    runs.ask<number>({ op: "row_at_time", scope: rows.scope, at_ms }).then((row) => reveal.current?.(row), notifyError);
+    ask("run.row_at_time", { scope: rows.scope, at_ms }).then((row) => reveal.current?.(row), notifyError);
 
   return (
     <div

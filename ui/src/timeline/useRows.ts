@@ -1,9 +1,7 @@
 import { useEffect, useEffectEvent, useRef } from "react";
-import type { RowPlace } from "../bindings/RowPlace";
-import type { TimelinePage } from "../bindings/TimelinePage";
 import type { TimelineRow } from "../bindings/TimelineRow";
 import type { TimelineScope } from "../bindings/TimelineScope";
-import { runs } from "../bridge/library";
+import { ask, useAnswer } from "../bridge/api";
 import { usePage } from "../components";
 import { useCategory } from "../search/CategoryChips";
 import { useCommands } from "../state/commands";
@@ -28,12 +26,12 @@ export function useRows(runId: string, during: Span | null, hides_plain_spans: b
   const [toggled, setToggled] = useRunParam<number[]>("timelineToggled", runId, []);
   const scope: TimelineScope = { run_id: runId, filter, category, folded, toggled, hides_plain_spans };
   const { page, onFirstRow } = usePage();
-  const { data, error } = runs.useAnswer<TimelinePage>({ op: "timeline", scope, page, during }, { keep: true });
+  const { data, error } = useAnswer("run.timeline", { scope, page, during }, { keep: true });
   const rowAt = (index: number) => data?.rows[index - data.start];
 
   const { call } = selection;
   const onPage = data?.rows.findIndex((row) => row.call === call) ?? -1;
-  const { data: place } = runs.useAnswer<RowPlace>(call === undefined ? null : { op: "row_of_call", scope, call });
+  const { data: place } = useAnswer("run.row_of_call", call === undefined ? null : { scope, call });
   const located = place?.is === "shown" ? place.row : undefined;
   const active = selection.run ? 0 : data && onPage >= 0 ? data.start + onPage : located;
 
@@ -54,7 +52,7 @@ export function useRows(runId: string, during: Span | null, hides_plain_spans: b
   const lastMove = useRef(0);
   async function activate(index: number, byKey: boolean) {
     const move = ++lastMove.current;
-    const one = () => runs.ask<TimelinePage>({ op: "timeline", scope, page: { start: index, count: 1 }, during });
+    const one = () => ask("run.timeline", { scope, page: { start: index, count: 1 }, during });
     const row = rowAt(index) ?? (await one().catch(notifyError))?.rows[0];
     if (row && move === lastMove.current) select(selectionOf(row), { replace: byKey && active !== undefined });
   }

@@ -26,13 +26,15 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::category::Category;
-pub use self::events::EventScope;
+pub use self::detail::{CallDetail, EventDetail, EventLine, RunDetail};
+pub use self::events::{EventPage, EventScope};
 pub use self::excerpt::{Excerpt, ValuePlace};
+pub use self::minimap::Minimap;
 use self::outline::Outline;
-pub use self::questions::Question;
-pub use self::runs::{RunListScope, RunOrder};
-pub use self::suggest::{check_filter, filter_term};
-pub use self::timeline::{RowPlace, TimelineScope};
+pub use self::questions::{Answer, Question};
+pub use self::runs::{RunListPage, RunListScope, RunOrder};
+pub use self::suggest::{FilterProblem, Lookup, Suggestion, check_filter, filter_term};
+pub use self::timeline::{RowPlace, TimelinePage, TimelineScope};
 use crate::memo::{Memo, Same};
 use crate::{Engine, Error, Job, OpenRun, Result, unknown_id};
 

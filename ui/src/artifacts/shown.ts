@@ -1,12 +1,9 @@
 import { convertFileSrc } from "@tauri-apps/api/core";
-import type { ArtifactsRequest } from "../bindings/ArtifactsRequest";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
-import { area } from "../bridge/area";
-
-export const artifacts = area<ArtifactsRequest>("artifacts");
+import { useAnswer } from "../bridge/api";
 
 export const useArtifact = (run_id: string, artifact_ref: string | null) =>
-  artifacts.useAnswer<ShownArtifact | null>(artifact_ref ? { op: "artifact", run_id, artifact_ref } : null).data;
+  useAnswer("artifacts.artifact", artifact_ref ? { run_id, artifact_ref } : null).data;
 
 /** Larger pictures are shrunk by the engine, so that the page never has to decode a hundred megapixels. */
 const LARGEST_SIDE = 4096;

@@ -1,0 +1,155 @@
+//! What one window has open: the user's library, or the examples.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use rastro_engine::checks::Rules;
+use rastro_engine::review::LastAlignment;
+use rastro_engine::views::Views;
+use rastro_engine::{Engine, Job, ReadOptions, Result};
+
+use crate::following::Sources;
+use crate::host::{Dialog, Host};
+use crate::loading::{LibraryStatus, Loads};
+
+pub struct Api {
+    pub(crate) host: Arc<dyn Host>,
+    /// They hold for all that is added through this door.
+    pub(crate) options: ReadOptions,
+    pub(crate) loads: Arc<Loads>,
+    pub(crate) sources: Sources,
+    pub(crate) rules: Mutex<Option<Arc<Rules>>>,
+    pub(crate) last_alignment: LastAlignment,
+    library: Arc<LazyLibrary>,
+    examples: LazyLibrary,
+    shows_examples: AtomicBool,
+}
+
+/// Opened when first needed, so that the examples never touch the library, and a failure can be tried again.
+struct LazyLibrary {
+    open: Box<dyn Fn() -> Result<Arc<Engine>> + Send + Sync>,
+    views: Mutex<Option<Arc<Views>>>,
+}
+
+impl LazyLibrary {
+    fn new(open: impl Fn() -> Result<Arc<Engine>> + Send + Sync + 'static) -> Self {
+        Self { open: Box::new(open), views: Mutex::default() }
+    }
+
+    fn get(&self) -> Result<Arc<Views>> {
+        let mut slot = self.views.lock();
+        match &*slot {
+            Some(views) => Ok(views.clone()),
+            None => Ok(slot.insert(Arc::new(Views::new((self.open)()?))).clone()),
+        }
+    }
+
+    fn close(&self) {
+        self.views.lock().take();
+    }
+}
+
+impl Api {
+    /// `open` gives the library. It is called when that is first needed, and again after a failure.
+    pub fn new(
+        host: Arc<dyn Host>,
+        options: ReadOptions,
+        open: impl Fn() -> Result<Arc<Engine>> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            host,
+            options,
+            loads: Arc::default(),
+            sources: Sources::default(),
+            rules: Mutex::default(),
+            last_alignment: LastAlignment::default(),
+            library: Arc::new(LazyLibrary::new(open)),
+            examples: LazyLibrary::new(|| Engine::demo().map(Arc::new)),
+            shows_examples: AtomicBool::new(false),
+        }
+    }
+
+    pub(crate) fn views(&self) -> Result<Arc<Views>> {
+        if self.shows_examples() { self.examples.get() } else { self.library.get() }
+    }
+
+    /// The engine behind what is on screen.
+    pub(crate) fn engine(&self) -> Result<Arc<Engine>> {
+        Ok(self.views()?.engine().clone())
+    }
+
+    /// The user's library, even while the examples are shown.
+    pub(crate) fn library(&self) -> Result<Arc<Engine>> {
+        Ok(self.library.get()?.engine().clone())
+    }
+
+    pub(crate) fn shows_examples(&self) -> bool {
+        self.shows_examples.load(Ordering::SeqCst)
+    }
+
+    pub fn show_examples(&self, shown: bool) {
+        if self.shows_examples.swap(shown, Ordering::SeqCst) && !shown {
+            self.examples.close();
+            // Settings may have been saved meanwhile, and the library must mask by them from its next line on.
+            let library = self.library.views.lock().clone();
+            if library.is_some_and(|views| views.engine().update_settings(|_| (), &Job::default()).is_err()) {
+                // Opening it again shows the cause.
+                self.library.close();
+            }
+        }
+    }
+
+    /// Adds logs to the library and shows it. It returns at once; `library.status` tells the progress.
+    pub fn add(&self, paths: Vec<PathBuf>) {
+        if !paths.is_empty() {
+            self.show_examples(false);
+            let library = self.library.clone();
+            self.loads.start(paths, self.options.clone(), self.host.clone(), move || library.get());
+        }
+    }
+
+    pub(crate) fn status(&self) -> Result<LibraryStatus> {
+        let (loading, loaded) = self.loads.status();
+        // Read last, so that a load is never seen to end before the revision that holds its runs.
+        Ok(LibraryStatus {
+            shows_examples: self.shows_examples(),
+            revision: self.engine()?.revision(),
+            loading,
+            loaded,
+        })
+    }
+
+    /// The job for a query that depends on typing. Asking in the same `lane` with another `key` cancels it.
+    pub(crate) fn job(&self, lane: &'static str, key: &str) -> Result<Job> {
+        Ok(self.views()?.job(lane, key))
+    }
+
+    pub(crate) fn pick_file(&self, title: &str) -> Option<PathBuf> {
+        self.host.pick(Dialog::File, title).pop()
+    }
+
+    pub(crate) fn pick_folder(&self, title: &str) -> Option<PathBuf> {
+        self.host.pick(Dialog::Folder, title).pop()
+    }
+
+    /// Asks where to save, and writes there. Gives the path, or nothing if the dialog was dismissed.
+    pub(crate) fn save<T>(
+        &self,
+        title: &str,
+        name: &str,
+        write: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<Option<String>> {
+        // The suggested name may come from a log.
+        let name = &name.replace(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter), "-");
+        let picked = self.host.pick(Dialog::Save { name }, title).pop();
+        picked.map(|path| write(&path).map(|_| path.display().to_string())).transpose()
+    }
+
+    /// For a process that exits without dropping anything, which would leave the examples' temporary folder behind.
+    pub fn close(&self) {
+        self.loads.cancel();
+        self.examples.close();
+    }
+}

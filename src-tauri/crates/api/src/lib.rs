@@ -1,0 +1,17 @@
+//! The typed door to Rastro. Each request is a type that declares its reply, and [`Api`] answers it.
+
+mod api;
+mod following;
+mod host;
+mod loading;
+mod panics;
+mod pictures;
+mod request;
+pub mod requests;
+#[cfg(test)]
+mod typescript;
+
+pub use api::Api;
+pub use host::{Dialog, Host};
+pub use request::Request;
+use request::Route;

@@ -1,0 +1,125 @@
+//! Adding logs in the background, and what the window is told of it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rastro_engine::views::Views;
+use rastro_engine::{AddReport, ErrorCode, Job, ReadOptions, Result, Warning};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::host::Host;
+use crate::panics::guarded;
+
+#[derive(Default)]
+pub(crate) struct Loads(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    started: u32,
+    running: Vec<Load>,
+    last: Option<Loaded>,
+    skipped: Vec<Warning>,
+}
+
+struct Load {
+    serial: u32,
+    name: String,
+    job: Job,
+}
+
+#[derive(Serialize, TS)]
+pub struct LibraryStatus {
+    pub revision: u64,
+    pub shows_examples: bool,
+    pub loading: Option<Loading>,
+    pub loaded: Option<Loaded>,
+}
+
+#[derive(Serialize, TS)]
+pub struct Loading {
+    name: String,
+    done_bytes: u64,
+    total_bytes: u64,
+}
+
+/// How the latest load ended.
+#[derive(Clone, Default, Serialize, TS)]
+pub struct Loaded {
+    serial: u32,
+    /// The newest of the runs that it read.
+    run_id: Option<String>,
+    /// It was no log, but a graph to show alone.
+    graph_file: Option<PathBuf>,
+    skipped: u64,
+    was_cancelled: bool,
+    error: Option<String>,
+}
+
+impl Loads {
+    pub fn start(
+        self: &Arc<Self>,
+        paths: Vec<PathBuf>,
+        options: ReadOptions,
+        host: Arc<dyn Host>,
+        library: impl FnOnce() -> Result<Arc<Views>> + Send + 'static,
+    ) {
+        let name = match &paths[..] {
+            [path] => path.file_name().unwrap_or(path.as_os_str()).display().to_string(),
+            _ => format!("{} files", paths.len()),
+        };
+        let mut state = self.0.lock();
+        state.started += 1;
+        let (serial, job, loads) = (state.started, Job::default(), self.clone());
+        state.running.push(Load { serial, name, job: job.clone() });
+        std::thread::spawn(move || {
+            host.lower_priority();
+            let added = guarded(|| {
+                let views = library()?;
+                let report = views.engine().add(&paths, &options, &job)?;
+                Ok((views.newest_run(Some(&report.run_ids))?, report))
+            });
+            loads.finish(serial, added);
+            host.changed();
+        });
+    }
+
+    fn finish(&self, serial: u32, added: Result<(Option<String>, AddReport)>) {
+        let mut loaded = Loaded { serial, ..Loaded::default() };
+        let mut skipped = Vec::new();
+        match added {
+            Ok((newest_run, report)) => {
+                loaded.run_id = newest_run;
+                loaded.graph_file = report.graph_files.into_iter().next().filter(|_| report.run_ids.is_empty());
+                loaded.skipped = report.warnings.len() as u64 + report.unlisted_warnings;
+                loaded.error = Some(report.refused.join("\n")).filter(|refused| !refused.is_empty());
+                loaded.was_cancelled = report.cancelled;
+                skipped = report.warnings;
+            }
+            Err(error) if error.code == ErrorCode::Cancelled => loaded.was_cancelled = true,
+            Err(error) => loaded.error = Some(error.message),
+        }
+        let mut state = self.0.lock();
+        state.running.retain(|load| load.serial != serial);
+        (state.last, state.skipped) = (Some(loaded), skipped);
+    }
+
+    pub fn cancel(&self) {
+        self.0.lock().running.iter().for_each(|load| load.job.cancel());
+    }
+
+    pub fn skipped_lines(&self) -> Vec<Warning> {
+        self.0.lock().skipped.clone()
+    }
+
+    /// The oldest load that is running, and the latest that ended.
+    pub fn status(&self) -> (Option<Loading>, Option<Loaded>) {
+        let state = self.0.lock();
+        let loading = state.running.first().map(|load| {
+            let progress = load.job.progress();
+            Loading { name: load.name.clone(), done_bytes: progress.done_bytes, total_bytes: progress.total_bytes }
+        });
+        (loading, state.last.clone())
+    }
+}

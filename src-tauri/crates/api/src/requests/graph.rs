@@ -1,0 +1,138 @@
+//! A run on its graph, many runs on one graph, and a graph file alone.
+
+use std::path::PathBuf;
+
+use rastro_engine::{Error, Result};
+use rastro_model::filter::Filter;
+use rastro_model::graph::{self, EdgeDetail, NodeVisit, VisitIx};
+use rastro_model::{CallIx, RunId};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::{Api, Request, Route};
+
+pub(super) const ROUTES: &[Route] = &[
+    Route::to::<Drawing>("graph.drawing"),
+    Route::to::<Together>("graph.together"),
+    Route::to::<File>("graph.file"),
+    Route::to::<Replay>("graph.replay"),
+    Route::to::<Visits>("graph.visits"),
+    Route::to::<Edge>("graph.edge"),
+    Route::to::<NodeOf>("graph.node_of"),
+    Route::to::<SavePicture>("graph.save_picture"),
+];
+
+#[derive(Deserialize, TS)]
+pub struct Drawing {
+    pub run_id: RunId,
+    pub until: Option<VisitIx>,
+}
+
+impl Request for Drawing {
+    type Reply = graph::Drawing;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.draw_run(&self.run_id, self.until)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Together {
+    pub run_id: RunId,
+    pub filter: String,
+}
+
+impl Request for Together {
+    type Reply = graph::Drawing;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        let job = api.job("graph", &format!("{} {}", self.run_id, self.filter))?;
+        api.engine()?.draw_runs_like(&self.run_id, &Filter::parse(&self.filter)?, &job)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct File {
+    pub path: PathBuf,
+}
+
+impl Request for File {
+    type Reply = graph::Drawing;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.draw_graph_file(&self.path)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Replay {
+    pub run_id: RunId,
+}
+
+impl Request for Replay {
+    type Reply = graph::Replay;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.replay(&self.run_id)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Visits {
+    pub run_id: RunId,
+    pub node: String,
+    pub first: usize,
+    pub end: usize,
+}
+
+impl Request for Visits {
+    type Reply = Vec<NodeVisit>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.node_visits(&self.run_id, &self.node, self.first..self.end)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Edge {
+    pub run_id: RunId,
+    pub from: String,
+    pub to: String,
+    pub number: Option<u32>,
+}
+
+impl Request for Edge {
+    type Reply = EdgeDetail;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.edge_detail(&self.run_id, &self.from, &self.to, self.number)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct NodeOf {
+    pub run_id: RunId,
+    pub call: CallIx,
+}
+
+impl Request for NodeOf {
+    type Reply = Option<String>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.node_of_call(&self.run_id, self.call)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct SavePicture {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Request for SavePicture {
+    type Reply = Option<String>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.save("Export the graph", &self.name, |to| std::fs::write(to, self.bytes).map_err(Error::at(to)))
+    }
+}

@@ -1,0 +1,41 @@
+//! The requests, by area. To add one, write a type that implements [`Request`](crate::Request), and a line in its
+//! area's `ROUTES`.
+
+pub mod artifacts;
+pub mod checks;
+pub mod graph;
+pub mod library;
+pub mod review;
+pub mod run;
+pub mod search;
+pub mod sources;
+
+use rastro_engine::{Error, Result};
+use serde_json::Value;
+
+use crate::panics::guarded;
+use crate::{Api, Route};
+
+const AREAS: &[&[Route]] = &[
+    artifacts::ROUTES,
+    checks::ROUTES,
+    graph::ROUTES,
+    library::ROUTES,
+    review::ROUTES,
+    run::ROUTES,
+    search::ROUTES,
+    sources::ROUTES,
+];
+
+pub(crate) fn routes() -> impl Iterator<Item = &'static Route> {
+    AREAS.iter().copied().flatten()
+}
+
+impl Api {
+    /// Answers a request that came as JSON, with JSON.
+    pub fn ask_by_name(&self, name: &str, request: Value) -> Result<String> {
+        let route = routes().find(|route| route.name == name);
+        let route = route.ok_or_else(|| Error::not_found(format!("there is no request `{name}`")))?;
+        guarded(|| (route.answer)(self, request))
+    }
+}

@@ -1,0 +1,213 @@
+//! Many runs at once: the overview, patterns, the review queue, notes and comparisons.
+
+use rastro_engine::review::{ComparisonPage, NotePage, ReviewQueue, StepPage, ToolFailures};
+use rastro_engine::{Job, Result};
+use rastro_model::filter::Filter;
+use rastro_model::review::{Note, PatternKind};
+use rastro_model::{RunId, RunRow};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::{Api, Request, Route};
+
+pub(super) const ROUTES: &[Route] = &[
+    Route::to::<Overview>("review.overview"),
+    Route::to::<Failures>("review.failures"),
+    Route::to::<Patterns>("review.patterns"),
+    Route::to::<PatternRuns>("review.pattern_runs"),
+    Route::to::<Queue>("review.queue"),
+    Route::to::<IsReviewed>("review.is_reviewed"),
+    Route::to::<SetReviewed>("review.set_reviewed"),
+    Route::to::<Steps>("review.steps"),
+    Route::to::<Notes>("review.notes"),
+    Route::to::<AddNote>("review.add_note"),
+    Route::to::<DeleteNote>("review.delete_note"),
+    Route::to::<Peers>("review.peers"),
+    Route::to::<Compare>("review.compare"),
+];
+
+#[derive(Deserialize, TS)]
+pub struct Overview {
+    pub filter: String,
+    pub split: Option<String>,
+}
+
+impl Request for Overview {
+    type Reply = rastro_analysis::review::Overview;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.overview(&Filter::parse(&self.filter)?, self.split.as_deref(), &Job::default())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Failures {
+    pub filter: String,
+}
+
+impl Request for Failures {
+    type Reply = Vec<ToolFailures>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.tool_failures(&Filter::parse(&self.filter)?, &Job::default())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Patterns {
+    pub filter: String,
+}
+
+impl Request for Patterns {
+    type Reply = Vec<rastro_model::review::Pattern>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.patterns(&Filter::parse(&self.filter)?, &Job::default())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct PatternRuns {
+    pub filter: String,
+    pub kind: PatternKind,
+    pub pattern: String,
+}
+
+impl Request for PatternRuns {
+    type Reply = Vec<RunRow>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.pattern_runs(&Filter::parse(&self.filter)?, self.kind, &self.pattern, &Job::default())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Queue {
+    pub filter: String,
+    pub keep: Vec<String>,
+}
+
+impl Request for Queue {
+    type Reply = ReviewQueue;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.review_queue(&Filter::parse(&self.filter)?, &self.keep, &Job::default())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct IsReviewed {
+    pub run_id: RunId,
+}
+
+impl Request for IsReviewed {
+    type Reply = bool;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        Ok(api.engine()?.reviewed_runs()?.contains(&*self.run_id))
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct SetReviewed {
+    pub run_id: RunId,
+    pub reviewed: bool,
+}
+
+impl Request for SetReviewed {
+    type Reply = bool;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.set_reviewed(&self.run_id, self.reviewed).map(|()| self.reviewed)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Steps {
+    pub run_id: RunId,
+    pub start: usize,
+    pub count: usize,
+}
+
+impl Request for Steps {
+    type Reply = StepPage;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.review_steps(&self.run_id, self.start..self.start + self.count)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Notes {
+    pub on: Option<(RunId, Option<String>)>,
+    pub start: usize,
+}
+
+impl Request for Notes {
+    type Reply = NotePage;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.note_page(self.on.as_ref().map(|(run, call)| (&**run, call.as_deref())), self.start)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct AddNote {
+    pub run_id: RunId,
+    pub call_id: Option<String>,
+    pub tag: String,
+    pub text: String,
+}
+
+impl Request for AddNote {
+    type Reply = Note;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.add_note(&self.run_id, self.call_id.as_deref(), Some(&self.tag), self.text.trim())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct DeleteNote {
+    pub note_id: i64,
+}
+
+impl Request for DeleteNote {
+    type Reply = i64;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.delete_note(self.note_id).map(|()| self.note_id)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Peers {
+    pub run_id: RunId,
+    pub filter: String,
+}
+
+impl Request for Peers {
+    type Reply = Vec<RunRow>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.peers(&self.run_id, &Filter::parse(&self.filter)?, &api.job("peers", &self.filter)?)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Compare {
+    pub a: RunId,
+    pub b: RunId,
+    pub at: Option<usize>,
+    pub start: usize,
+    pub count: usize,
+}
+
+impl Request for Compare {
+    type Reply = ComparisonPage;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        let rows = self.start..self.start + self.count;
+        api.engine()?.comparison_page([&self.a, &self.b], self.at, rows, &api.last_alignment)
+    }
+}

@@ -1,0 +1,161 @@
+//! The search box: its results, its suggestions, and the searches that are saved.
+
+use rastro_engine::views::{self, EventPage, EventScope, FilterProblem, Page, Question, Suggestion};
+use rastro_engine::{Job, Result};
+use rastro_model::{CallIx, EventIx, RunId};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::{Api, Request, Route};
+
+pub(super) const ROUTES: &[Route] = &[
+    Route::to::<Events>("search.events"),
+    Route::to::<RowOfEvent>("search.row_of_event"),
+    Route::to::<ExportEvents>("search.export_events"),
+    Route::to::<CheckFilter>("search.check_filter"),
+    Route::to::<Term>("search.term"),
+    Route::to::<Complete>("search.complete"),
+    Route::to::<Lookup>("search.lookup"),
+    Route::to::<Answer>("search.answer"),
+    Route::to::<SaveSearch>("search.save_search"),
+    Route::to::<DeleteSearch>("search.delete_search"),
+];
+
+#[derive(Deserialize, TS)]
+pub struct Events {
+    pub scope: EventScope,
+    pub page: Page,
+}
+
+impl Request for Events {
+    type Reply = EventPage;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.views()?.events(&self.scope, self.page)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct RowOfEvent {
+    pub scope: EventScope,
+    pub call: Option<CallIx>,
+    pub event: Option<EventIx>,
+}
+
+impl Request for RowOfEvent {
+    type Reply = Option<usize>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.views()?.row_of_event(&self.scope, self.call, self.event)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct ExportEvents {
+    pub scope: EventScope,
+}
+
+impl Request for ExportEvents {
+    type Reply = Option<String>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.save("Export these events", "events.jsonl", |to| api.views()?.export_events(&self.scope, to))
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct CheckFilter {
+    pub filter: String,
+}
+
+impl Request for CheckFilter {
+    type Reply = Option<FilterProblem>;
+
+    fn answer(self, _: &Api) -> Result<Self::Reply> {
+        Ok(views::check_filter(&self.filter))
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Term {
+    pub field: String,
+    pub value: String,
+}
+
+impl Request for Term {
+    type Reply = String;
+
+    fn answer(self, _: &Api) -> Result<Self::Reply> {
+        Ok(views::filter_term(&self.field, &self.value))
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Complete {
+    pub run_id: Option<RunId>,
+    pub field: Option<String>,
+    pub typed: String,
+}
+
+impl Request for Complete {
+    type Reply = Vec<Suggestion>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.views()?.complete(self.run_id.as_deref(), self.field.as_deref(), &self.typed)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Lookup {
+    pub run_id: Option<RunId>,
+    pub typed: String,
+}
+
+impl Request for Lookup {
+    type Reply = views::Lookup;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.views()?.lookup(self.run_id.as_deref(), &self.typed)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Answer {
+    pub question: Question,
+}
+
+impl Request for Answer {
+    type Reply = views::Answer;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.views()?.answer(self.question)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct SaveSearch {
+    pub name: String,
+    pub filter: String,
+}
+
+impl Request for SaveSearch {
+    type Reply = ();
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?
+            .update_settings(|settings| drop(settings.searches.insert(self.name, self.filter)), &Job::default())
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct DeleteSearch {
+    pub name: String,
+}
+
+impl Request for DeleteSearch {
+    type Reply = ();
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.update_settings(|settings| drop(settings.searches.remove(&self.name)), &Job::default())
+    }
+}

@@ -1,4 +1,0 @@
-import type { ChecksRequest } from "../bindings/ChecksRequest";
-import { area } from "../bridge/area";
-
-export const checks = area<ChecksRequest>("checks");

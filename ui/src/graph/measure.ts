@@ -1,0 +1,2 @@
+/** The figure that colours the nodes. */
+export type Measure = "latency" | "cost";

@@ -1,4 +1,0 @@
-import type { ReviewRequest } from "../bindings/ReviewRequest";
-import { area } from "../bridge/area";
-
-export const review = area<ReviewRequest>("review");
