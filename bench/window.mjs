@@ -70,7 +70,8 @@ const scenes = {
     await drawnAt(app, CALL);
     await app.settle();
     const times = await app.run(async () => {
-      const ask = ({ op, ...request }) => window.__TAURI_INTERNALS__.invoke("ask", { name: `run.${op}`, request });
+      const ask = ({ op, ...request }) =>
+        window.__TAURI_INTERNALS__.invoke("ask", { name: `run.${op}`, request, ticket: 0 });
       const run_id = "run-000001";
       const scope = { run_id, filter: "", category: null, folded: false, toggled: [] };
       const { length_ms, calls } = await ask({ op: "minimap", run_id });
@@ -79,11 +80,13 @@ const scenes = {
         const share = (step * 0.6180339887) % 1;
         const [row, at_ms] = [Math.floor(share * calls), share * length_ms];
         const page = { start: row, count: 90 };
+        const { call } = (await ask({ op: "timeline", scope, page: { start: row + 1, count: 1 }, during: null }))
+          .rows[0];
         const request = [
           { op: "timeline", scope, page, during: null },
           { op: "timeline", scope, page, during: [at_ms / 2, at_ms] },
           { op: "row_at_time", scope, at_ms },
-          { op: "row_of_call", scope, call: row },
+          { op: "row_of_call", scope, call },
         ][step % 4];
         const start = performance.now();
         await ask(request);

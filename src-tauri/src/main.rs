@@ -47,8 +47,8 @@ struct Arguments {
 
 /// The one command. `build.rs` and `capabilities/main.json` name it too.
 #[tauri::command]
-async fn ask(app: AppHandle, name: String, request: serde_json::Value) -> Result<Response, Error> {
-    let answer = move || app.state::<Api>().ask_by_name(&name, request).map(Response::new);
+async fn ask(app: AppHandle, name: String, request: serde_json::Value, ticket: u64) -> Result<Response, Error> {
+    let answer = move || app.state::<Api>().ask_by_name(&name, request, ticket).map(Response::new);
     tauri::async_runtime::spawn_blocking(answer).await.map_err(Error::invalid)?
 }
 

@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight, UserRound } from "lucide-react";
 import { useRef, useState } from "react";
 import { LookupButton } from "../artifacts/Lookup";
+import type { CallId } from "../bindings/CallId";
 import type { Verdict } from "../bindings/Verdict";
 import { useAnswer } from "../bridge/api";
 import { Button, DetailPanel, EmptyState, Failure, Segmented, Toolbar } from "../components";
@@ -17,7 +18,7 @@ export function ApprovalsView({ runId }: { runId: string }) {
   const selected = useView((state) => state.selection.call);
   const isEventSelected = useView(({ selection }) => selection.event !== undefined && selection.finding === undefined);
   const [verdict, setVerdict] = useState<Verdict | "all">("all");
-  const [browsed, setBrowsed] = useState<number>();
+  const [browsed, setBrowsed] = useState<CallId>();
   const view = useRef<HTMLDivElement>(null);
   const {
     data: page,
@@ -37,7 +38,7 @@ export function ApprovalsView({ runId }: { runId: string }) {
   // The card stays when the selection moves on to something that is no approval.
   if (card && !isPlaceholderData && selected !== undefined && browsed !== card.call) setBrowsed(card.call);
 
-  function show(call: number | null | undefined) {
+  function show(call: CallId | null | undefined) {
     if (call == null) return;
     setBrowsed(call);
     if (selected !== undefined) select({ call }, { replace: true });

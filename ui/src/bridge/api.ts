@@ -2,7 +2,7 @@ import { keepPreviousData, QueryClient, skipToken, useQuery } from "@tanstack/re
 import { invoke } from "@tauri-apps/api/core";
 import type { EngineError } from "../bindings/EngineError";
 import type { Requests } from "../bindings/Requests";
-import { notifyError } from "../state/notices";
+import { notify, notifyError } from "../state/notices";
 
 declare module "@tanstack/react-query" {
   interface Register {
@@ -36,9 +36,22 @@ export type RequestName = keyof Requests;
 export type Request<Name extends RequestName> = Requests[Name]["request"];
 export type Reply<Name extends RequestName> = Requests[Name]["reply"];
 
-/** Asks once. Rejects with an `EngineError`. */
-export const ask = <Name extends RequestName>(name: Name, request: Request<Name>) =>
-  invoke<Reply<Name>>("ask", { name, request }).catch((cause) => Promise.reject(asEngineError(cause)));
+// It starts from the time, so that a page which is loaded again repeats no ticket.
+let lastTicket = Date.now() * 1000;
+
+/** Asks once. Rejects with an `EngineError`. `signal` cancels the work behind it. */
+export function ask<Name extends RequestName>(
+  name: Name,
+  request: Request<Name>,
+  signal?: AbortSignal,
+): Promise<Reply<Name>> {
+  const ticket = ++lastTicket;
+  const cancel = () => void ask("library.cancel", { ticket });
+  signal?.addEventListener("abort", cancel);
+  return invoke<Reply<Name>>("ask", { name, request, ticket })
+    .catch((cause) => Promise.reject(asEngineError(cause)))
+    .finally(() => signal?.removeEventListener("abort", cancel));
+}
 
 /** Does something for the user, then refreshes the screen. A failure is shown, and gives `undefined`. */
 export async function act<Name extends RequestName>(
@@ -48,13 +61,17 @@ export async function act<Name extends RequestName>(
   try {
     return await ask(name, request);
   } catch (error) {
-    notifyError(error);
+    if (asEngineError(error).code === "cancelled") notify("Cancelled.");
+    else notifyError(error);
   } finally {
     void refresh();
   }
 }
 
-/** An answer that follows the library. `null` asks nothing; `keep` shows the last request's answer meanwhile. */
+/**
+ * An answer that follows the library. `null` asks nothing; `keep` shows the last request's answer meanwhile. The work is
+ * cancelled once no component waits for it.
+ */
 export function useAnswer<Name extends RequestName>(
   name: Name,
   request: Request<Name> | null,
@@ -63,7 +80,7 @@ export function useAnswer<Name extends RequestName>(
   const { keep, everyMs } = options;
   return useQuery({
     queryKey: [name, request],
-    queryFn: request === null ? skipToken : (): Promise<Reply<Name>> => ask(name, request),
+    queryFn: request === null ? skipToken : ({ signal }): Promise<Reply<Name>> => ask(name, request, signal),
     placeholderData: keep && request !== null ? keepPreviousData : undefined,
     refetchInterval: typeof everyMs === "function" ? (query) => everyMs(query.state.data) : everyMs,
     refetchIntervalInBackground: true,

@@ -1,10 +1,11 @@
 // Keeps the screen in step with the engine: another process, a load or a followed file may change the library.
 
+import { listen } from "@tauri-apps/api/event";
 import { create } from "zustand";
 import type { EngineError } from "../bindings/EngineError";
 import type { LibraryStatus } from "../bindings/LibraryStatus";
 import { notify, notifyError } from "../state/notices";
-import { go, select, startOver, useHistory, viewState } from "../state/view";
+import { go, startOver, useHistory, viewState } from "../state/view";
 import { asEngineError, ask, queryClient, refresh } from "./api";
 
 const POLL_MS = 250;
@@ -16,27 +17,12 @@ let shownRevision: number | undefined;
 let isRefreshing = false;
 /** How far the history went when the running load began. If it has moved since, the user is not taken elsewhere. */
 let stepsAtLoad: number | undefined;
-/** Indices shift when earlier events arrive, so the selection is also remembered by its places in the library. */
-let anchor: Promise<(number | null)[]> = Promise.resolve([]);
-
-async function keepSelection() {
-  const { run: run_id, selection } = viewState();
-  if (run_id === null) return;
-  const find = (place: number | null) => (place === null ? null : ask("run.find_event", { run_id, place }));
-  const [ofCall, ofEvent] = await Promise.all((await anchor).map(find));
-  if (viewState().selection !== selection) return;
-  select(
-    { ...selection, call: ofCall?.call ?? selection.call, event: ofEvent?.event ?? selection.event },
-    { replace: true },
-  );
-}
+let nextPoll: number | undefined;
 
 async function showRevision(revision: number) {
   isRefreshing = true;
   const began = performance.now();
   shownRevision = revision;
-  // If the run is gone, its views say so.
-  await keepSelection().catch(() => {});
   await refresh();
   // A refresh that was slow is followed by a pause as long, which leaves time for the load that caused it.
   setTimeout(() => {
@@ -59,6 +45,8 @@ function showLoaded({ run_id, graph_file, error, was_cancelled }: NonNullable<Li
 }
 
 async function poll() {
+  clearTimeout(nextPoll);
+  nextPoll = undefined;
   const before = useLibrary.getState().status;
   try {
     const status = await ask("library.status", {});
@@ -75,7 +63,7 @@ async function poll() {
     useLibrary.setState({ status: undefined, error: asEngineError(error) });
   }
   markBusy();
-  setTimeout(poll, useLibrary.getState().status?.loading ? POLL_WHILE_LOADING_MS : POLL_MS);
+  nextPoll = setTimeout(poll, useLibrary.getState().status?.loading ? POLL_WHILE_LOADING_MS : POLL_MS);
 }
 
 /** Tells the tests and the screenshot script when all that was asked for is on screen. */
@@ -87,12 +75,6 @@ function markBusy() {
 
 export function watchLibrary() {
   queryClient.getQueryCache().subscribe(markBusy);
-  useHistory.subscribe(({ now }, { now: before }) => {
-    if (now.selection === before.selection) return;
-    const { call = null, event = null } = now.selection;
-    anchor = Promise.resolve([]);
-    if (now.run === null || (call === null && event === null)) return;
-    anchor = ask("run.places_of", { run_id: now.run, call, event }).catch(() => []);
-  });
+  void listen("changed", () => nextPoll !== undefined && poll());
   void poll();
 }

@@ -15,6 +15,8 @@ import { measure } from "./scrolling";
 import { useSize } from "./useSize";
 
 const OVERSCAN = 4;
+/** How far the first row on screen is looked for, once it has moved. */
+const ANCHOR_REACH = 120;
 const HEADING_HEIGHT = 28;
 const NO_HEADINGS = new Map<number, string>();
 
@@ -24,6 +26,10 @@ interface VirtualListProps {
   rowHeight: number;
   /** The selected row. It is scrolled into view when it changes. */
   active?: number | null;
+  /** Names what is selected. While it stays, a selected row that was scrolled away may move without being followed. */
+  activeKey?: string;
+  /** Names a row that has loaded. The first row on screen then stays there when rows come or go above it. */
+  keyOf?: (index: number) => string | null | undefined;
   /** A row was clicked, or reached with the arrows, Page Up, Page Down, Home or End. */
   onActivate?: (index: number, byKey: boolean) => void;
   /** The first row on screen has changed, so another page may be needed. */
@@ -69,11 +75,30 @@ export function VirtualList(props: VirtualListProps) {
     else if (bottom > offset + viewport) scrollTo(bottom - viewport);
   }
   useImperativeHandle(props.revealRef, () => reveal);
-  const revealActive = useEffectEvent(reveal);
-  const shownActive = active != null && active < count ? active : null;
+
+  const { activeKey, keyOf } = props;
+  const anchor = useRef<{ index: number; key: string }>(null);
   useLayoutEffect(() => {
-    if (shownActive !== null && viewport > 0) revealActive(shownActive);
-  }, [shownActive, viewport]);
+    const was = anchor.current;
+    const key = keyOf?.(first);
+    anchor.current = key == null || offset === 0 ? null : { index: first, key };
+    if (was?.index !== first || was.key === key) return;
+    const near = Array.from({ length: 2 * ANCHOR_REACH }, (_, at) => first - ANCHOR_REACH + at);
+    const moved = near.find((index) => keyOf?.(index) === was.key);
+    if (moved !== undefined) scrollTo(offset + list.topOf(moved) - list.topOf(first));
+  });
+
+  const shownActive = active != null && active < count ? active : null;
+  const revealed = useRef<{ row: number; key?: string }>(null);
+  const revealActive = useEffectEvent((row: number, key?: string) => {
+    const was = revealed.current;
+    revealed.current = { row, key };
+    const wasLeftBehind = key !== undefined && was?.key === key && (was.row < start || was.row >= end);
+    if (!wasLeftBehind) reveal(row);
+  });
+  useLayoutEffect(() => {
+    if (shownActive !== null && viewport > 0) revealActive(shownActive, activeKey);
+  }, [shownActive, activeKey, viewport]);
 
   const reportFirst = useEffectEvent((row: number) => onFirstRow?.(row));
   useEffect(() => void reportFirst(first), [first]);

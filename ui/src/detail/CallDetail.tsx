@@ -1,5 +1,6 @@
 import { Fragment, type ReactNode, useState } from "react";
 import { ArtifactSummary } from "../artifacts";
+import type { CallId } from "../bindings/CallId";
 import type { CallLink } from "../bindings/CallLink";
 import type { Usage } from "../bindings/Usage";
 import { useAnswer } from "../bridge/api";
@@ -24,7 +25,7 @@ const KINDS = {
   span: "Span",
 };
 
-export function CallDetail({ runId, call: wanted, findings }: { runId: string; call: number; findings: ReactNode }) {
+export function CallDetail({ runId, call: wanted, findings }: { runId: string; call: CallId; findings: ReactNode }) {
   const times = useTimes();
   const [isRaw, setRaw] = useState(false);
   const { messages, showEarlier } = useMessages(wanted);

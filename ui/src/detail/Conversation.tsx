@@ -3,6 +3,7 @@ import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import type { ChatBlock } from "../bindings/ChatBlock";
 import type { Conversation as Data } from "../bindings/Conversation";
+import type { EventId } from "../bindings/EventId";
 import type { Excerpt } from "../bindings/Excerpt";
 import { JsonTree, KindIcon } from "../components";
 import { useGrowing, type ValueSource } from "../components/JsonTree";
@@ -44,7 +45,7 @@ const INERT: Components = {
 
 interface ConversationProps {
   runId: string;
-  event: number;
+  event: EventId;
   conversation: Data;
   onEarlier: () => void;
 }

@@ -1,5 +1,6 @@
 import { Fragment, type ReactNode } from "react";
 import { ArtifactSummary } from "../artifacts";
+import type { EventId } from "../bindings/EventId";
 import { useAnswer } from "../bridge/api";
 import { useTimes } from "../bridge/library";
 import { DetailHead, Failure, JsonTree, KindIcon, Section } from "../components";
@@ -7,9 +8,9 @@ import { CallButton } from "./CallDetail";
 import { Source } from "./Evidence";
 import { valueSource } from "./source";
 
-const useEvent = (run_id: string, event: number) => useAnswer("run.event_detail", { run_id, event }, { keep: true });
+const useEvent = (run_id: string, event: EventId) => useAnswer("run.event_detail", { run_id, event }, { keep: true });
 
-export function EventDetail({ runId, event, findings }: { runId: string; event: number; findings: ReactNode }) {
+export function EventDetail({ runId, event, findings }: { runId: string; event: EventId; findings: ReactNode }) {
   const times = useTimes();
   const { data, error } = useEvent(runId, event);
   if (error) return <Failure error={error} />;
@@ -34,7 +35,7 @@ export function EventDetail({ runId, event, findings }: { runId: string; event: 
   );
 }
 
-export function RawEvent({ runId, event, title }: { runId: string; event: number; title?: string }) {
+export function RawEvent({ runId, event, title }: { runId: string; event: EventId; title?: string }) {
   const { data } = useEvent(runId, event);
   return (
     data && (

@@ -1,3 +1,4 @@
+import type { EventId } from "../bindings/EventId";
 import { useAnswer } from "../bridge/api";
 import "./detail.css";
 import { CircleX, Copy, File } from "lucide-react";
@@ -14,8 +15,7 @@ const MOST_LINES = 30;
 
 interface EventsProps {
   runId: string;
-  /** Each is an `EventIx`. */
-  events: number[];
+  events: EventId[];
 }
 
 const useLines = ({ runId, events }: EventsProps) =>

@@ -1,5 +1,6 @@
 import { Copy } from "lucide-react";
 import { useState } from "react";
+import type { CallId } from "../bindings/CallId";
 import type { Edits } from "../bindings/Edits";
 import type { Payload } from "../bindings/Payload";
 import { Button, JsonTree, Section } from "../components";
@@ -14,7 +15,7 @@ const TITLES: Record<string, string> = { args: "Arguments" };
 const SIGNS = { same: " ", added: "+", removed: "−", heading: "" };
 
 /** How many of a conversation's last messages to show. It starts over for another call. */
-export function useMessages(call: number | null) {
+export function useMessages(call: CallId | null) {
   const [asked, setAsked] = useState({ call, messages: FIRST_MESSAGES });
   const messages = asked.call === call ? asked.messages : FIRST_MESSAGES;
   return { messages, showEarlier: () => setAsked({ call, messages: messages + MORE_MESSAGES }) };

@@ -1,3 +1,4 @@
+import type { EventId } from "../bindings/EventId";
 import { act, ask, useAnswer } from "../bridge/api";
 import "./events.css";
 import { CircleX, Download, SearchX } from "lucide-react";
@@ -67,8 +68,10 @@ function EventList({ scope, onAllRuns }: { scope: EventScope; onAllRuns: () => v
   const everyMs = (reply: EventPage | undefined) => (reply?.is_counting ? COUNTING_POLL_MS : false);
   const { data, error } = useAnswer("search.events", { scope, page }, { keep: true, everyMs });
 
-  const [cursor, setCursor] = useState<{ index: number; run: string; event: number }>();
-  const isAtCursor = cursor?.run === run && cursor.event === event;
+  const [cursor, setCursor] = useState<{ index: number; place: number; run: string; event: EventId }>();
+  // Earlier events may have arrived since, and pushed the row down.
+  const underCursor = cursor && data?.rows[cursor.index - data.start];
+  const isAtCursor = cursor?.run === run && cursor.event === event && (underCursor ?? cursor).place === cursor.place;
   const isSought = !isAtCursor && scope.run_id !== null && (event ?? call) !== null && data?.is_counting === false;
   const { data: located } = useAnswer("search.row_of_event", isSought ? { scope, event, call } : null);
   const active = isAtCursor ? cursor.index : located;
@@ -82,7 +85,7 @@ function EventList({ scope, onAllRuns }: { scope: EventScope; onAllRuns: () => v
       if (!row) return;
       const { event, call } = await ask("run.find_event", { run_id: row.run_id, place: row.place });
       if (move !== lastMove.current) return;
-      setCursor({ index, run: row.run_id, event });
+      setCursor({ index, place: row.place, run: row.run_id, event });
       go({ run: row.run_id, selection: { event, call: call ?? undefined } }, { replace: byKey && active != null });
     } catch (error) {
       notifyError(error);
@@ -142,6 +145,7 @@ function EventList({ scope, onAllRuns }: { scope: EventScope; onAllRuns: () => v
         count={data?.total ?? 0}
         rowHeight={ROW_HEIGHT}
         active={active}
+        activeKey={JSON.stringify([event, call, scope])}
         onActivate={activate}
         onFirstRow={onFirstRow}
       >

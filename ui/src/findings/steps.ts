@@ -19,7 +19,10 @@ function queue(run_id: string, find: (from: Selection) => Promise<Selection | un
 
 export const cardsRequest = (run_id: string, { finding, call, event, artifact }: Selection) => ({
   run_id,
-  subject: { finding: finding ?? null, call: call ?? null, event: event ?? null, artifact: artifact ?? null },
+  finding: finding ?? null,
+  call: call ?? null,
+  event: event ?? null,
+  artifact: artifact ?? null,
 });
 
 /** The card whose evidence `v` steps through. */
@@ -44,7 +47,8 @@ export function stepToFinding(run_id: string, title: string | null, backwards = 
 export function stepToEvidence(run_id: string) {
   queue(run_id, async (from) => {
     const card = followedCard(await ask("checks.cards", cardsRequest(run_id, from)), from);
-    const event = card?.evidence.find((other) => other > (from.event ?? -1)) ?? card?.evidence[0];
+    const next = card && from.event ? card.evidence.indexOf(from.event) + 1 : 0;
+    const event = card?.evidence[next % card.evidence.length];
     return card && { call: from.call, finding: card.index, event };
   });
 }

@@ -1,5 +1,6 @@
 import { ArrowLeft, ArrowRight, ChartNoAxesGantt } from "lucide-react";
 import { useState } from "react";
+import type { CallId } from "../bindings/CallId";
 import type { Drawing } from "../bindings/Drawing";
 import type { DrawnNode } from "../bindings/DrawnNode";
 import type { FigureSpread } from "../bindings/FigureSpread";
@@ -17,7 +18,7 @@ import { edgeTrouble, figure, lapWords, nameOf } from "./words";
 
 const PAGE = 20;
 
-export const showOnTimeline = (node: string, call: number) => go({ view: "timeline", selection: { node, call } });
+export const showOnTimeline = (node: string, call: CallId) => go({ view: "timeline", selection: { node, call } });
 
 /** `runId` is null unless the drawing shows one run. */
 export function NodeDetail({ drawing, index, runId }: { drawing: Drawing; index: number; runId: string | null }) {

@@ -1,3 +1,4 @@
+import type { CallId } from "../bindings/CallId";
 import { useAnswer } from "../bridge/api";
 import "./header.css";
 import { Fragment } from "react";
@@ -60,7 +61,7 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
   );
 }
 
-function showCall(call: number) {
+function showCall(call: CallId) {
   const { view } = viewState();
   go({
     view: view === "events" || view === "graph" ? view : "timeline",

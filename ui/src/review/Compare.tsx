@@ -142,7 +142,7 @@ function PairDetail({ pair, a, b }: { pair: ComparedPair; a: string; b: string }
       <button
         type="button"
         className="link"
-        onClick={() => go({ run, view: "timeline", selection: { call: step.call } })}
+        onClick={() => go({ run, view: "timeline", selection: { call: step.id } })}
       >
         {step.call_id} in {run}
       </button>

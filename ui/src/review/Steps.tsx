@@ -1,9 +1,11 @@
 import { StickyNote, Tag } from "lucide-react";
+import type { CallId } from "../bindings/CallId";
 import type { ReviewStep } from "../bindings/ReviewStep";
-import { useAnswer } from "../bridge/api";
+import { ask, useAnswer } from "../bridge/api";
 import { Chip, EmptyState, Failure, KindIcon, StatusIcon, usePage, VirtualList } from "../components";
 import { formatCost, formatDuration } from "../format";
 import { useCommands } from "../state/commands";
+import { notifyError } from "../state/notices";
 import { select, useView, viewState } from "../state/view";
 
 export function Step({ step }: { step: ReviewStep }) {
@@ -17,15 +19,22 @@ export function Step({ step }: { step: ReviewStep }) {
   );
 }
 
-/** A run's calls in the order of their start, so that a step's row is its `CallIx`. */
+/** A run's calls in the order of their start. */
 export function Steps({ runId }: { runId: string }) {
   const { page, onFirstRow } = usePage();
-  const active = useView((state) => state.selection.call);
+  const call = useView((state) => state.selection.call);
   const { data, error } = useAnswer("review.steps", { run_id: runId, ...page }, { keep: true });
-  function move(by: number) {
-    const call = Math.max(0, Math.min((data?.total ?? 0) - 1, (viewState().selection.call ?? -1) + by));
-    select({ call }, { replace: true });
+  const located = useAnswer("review.row_of_step", call === undefined ? null : { run_id: runId, call }).data;
+  function rowOf(id: CallId | undefined) {
+    const onPage = data?.steps.findIndex((step) => step.id === id) ?? -1;
+    return data && onPage >= 0 ? data.start + onPage : located;
   }
+  async function activate(start: number, byKey: boolean) {
+    const one = () => ask("review.steps", { run_id: runId, start, count: 1 }).catch(notifyError);
+    const step = data?.steps[start - data.start] ?? (await one())?.steps[0];
+    if (step) select({ call: step.id }, { replace: byKey });
+  }
+  const move = (by: number) => activate(Math.max(0, (rowOf(viewState().selection.call) ?? -1) + by), true);
   const command = { group: "Review", disabled: !data?.total };
   useCommands([
     { ...command, title: "Next step", keys: ["j", "ArrowDown"], run: () => move(1) },
@@ -41,9 +50,11 @@ export function Steps({ runId }: { runId: string }) {
       className="review-list"
       count={data.total}
       rowHeight={30}
-      active={active}
+      active={rowOf(call)}
+      activeKey={call}
+      keyOf={(index) => data.steps[index - data.start]?.id}
       onFirstRow={onFirstRow}
-      onActivate={(call, byKey) => select({ call }, { replace: byKey })}
+      onActivate={activate}
     >
       {(index) => {
         const step = data.steps[index - data.start];

@@ -33,7 +33,8 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
   const [page, setPage] = useState(opening.page);
   const [draft, setDraft] = useState(() => firstDraft(settings, opening.model));
   const [problem, setProblem] = useState("");
-  const [isSaving, setSaving] = useState(false);
+  const [saving, setSaving] = useState<AbortController>();
+  const isSaving = saving !== undefined;
 
   function change(part: Partial<Draft>) {
     setDraft((before) => ({ ...before, ...part }));
@@ -42,15 +43,17 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
 
   async function save(event: FormEvent) {
     event.preventDefault();
-    setSaving(true);
+    const stop = new AbortController();
+    setSaving(stop);
     try {
-      await ask("checks.change_settings", { change: changeOf(draft) });
+      await ask("checks.change_settings", { change: changeOf(draft) }, stop.signal);
       notify("Settings saved");
       onClose();
     } catch (error) {
-      setProblem(asEngineError(error).message);
+      const { code, message } = asEngineError(error);
+      setProblem(code === "cancelled" ? "Saved, but not applied to every run. Save again to finish." : message);
     }
-    setSaving(false);
+    setSaving(undefined);
     void refresh();
   }
 
@@ -59,7 +62,7 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
       <p role="alert" className="settings-problem text-error">
         {problem}
       </p>
-      <Button onClick={onClose}>Cancel</Button>
+      <Button onClick={saving ? () => saving.abort() : onClose}>{saving ? "Stop" : "Cancel"}</Button>
       <Button type="submit" form="settings" variant="primary" disabled={isSaving}>
         {isSaving ? "Saving…" : "Save"}
       </Button>

@@ -1,4 +1,6 @@
 import { create } from "zustand";
+import type { CallId } from "../bindings/CallId";
+import type { EventId } from "../bindings/EventId";
 
 export type ViewId = "timeline" | "events" | "graph" | "approvals" | "artifacts" | "overview" | "review" | "answer";
 
@@ -6,10 +8,8 @@ export type ViewId = "timeline" | "events" | "graph" | "approvals" | "artifacts"
 export interface Selection {
   /** The run as a whole. */
   run?: true;
-  /** A `CallIx`. */
-  call?: number;
-  /** An `EventIx`. */
-  event?: number;
+  call?: CallId;
+  event?: EventId;
   /** An index into the run's findings. */
   finding?: number;
   /** An `artifact_ref`. */

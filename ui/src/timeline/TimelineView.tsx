@@ -112,7 +112,7 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
 
   function markUnder(row: TimelineRow, { target }: MouseEvent) {
     const element = (target as Element).closest<HTMLElement>("[data-event]");
-    const mark = row.marks.find((mark) => String(mark.event) === element?.dataset.event);
+    const mark = row.marks.find((mark) => mark.event === element?.dataset.event);
     return element && mark ? { mark, row, box: element.getBoundingClientRect() } : undefined;
   }
 
@@ -227,6 +227,8 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
             count={data?.total ?? 0}
             rowHeight={ROW_HEIGHT}
             active={rows.active}
+            activeKey={rows.activeKey}
+            keyOf={(index) => rows.rowAt(index)?.call}
             onActivate={rows.activate}
             onFirstRow={rows.onFirstRow}
             revealRef={reveal}

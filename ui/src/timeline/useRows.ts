@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useRef } from "react";
+import type { CallId } from "../bindings/CallId";
 import type { TimelineRow } from "../bindings/TimelineRow";
 import type { TimelineScope } from "../bindings/TimelineScope";
 import { ask, useAnswer } from "../bridge/api";
@@ -10,7 +11,7 @@ import { select, useParam, useView } from "../state/view";
 import type { Span } from "./axis";
 
 /** A parameter that holds for one run, and is dropped when it is set for another. */
-export function useRunParam<T extends number[] | boolean | null>(name: string, runId: string, fallback: T) {
+export function useRunParam<T extends number[] | string[] | boolean | null>(name: string, runId: string, fallback: T) {
   const [kept, keep] = useParam<{ run: string; value: T } | null>(name, null);
   return [kept?.run === runId ? kept.value : fallback, (value: T) => keep({ run: runId, value })] as const;
 }
@@ -23,7 +24,7 @@ export function useRows(runId: string, during: Span | null, hides_plain_spans: b
   const selection = useView((state) => state.selection);
   const category = useCategory();
   const [folded, setFolded] = useRunParam<boolean>("timelineFolded", runId, false);
-  const [toggled, setToggled] = useRunParam<number[]>("timelineToggled", runId, []);
+  const [toggled, setToggled] = useRunParam<CallId[]>("timelineToggled", runId, []);
   const scope: TimelineScope = { run_id: runId, filter, category, folded, toggled, hides_plain_spans };
   const { page, onFirstRow } = usePage();
   const { data, error } = useAnswer("run.timeline", { scope, page, during }, { keep: true });
@@ -35,7 +36,7 @@ export function useRows(runId: string, during: Span | null, hides_plain_spans: b
   const located = place?.is === "shown" ? place.row : undefined;
   const active = selection.run ? 0 : data && onPage >= 0 ? data.start + onPage : located;
 
-  const toggle = (call: number) =>
+  const toggle = (call: CallId) =>
     setToggled(toggled.includes(call) ? toggled.filter((other) => other !== call) : [...toggled, call]);
   function foldAll(all: boolean) {
     setFolded(all);
@@ -43,7 +44,7 @@ export function useRows(runId: string, during: Span | null, hides_plain_spans: b
   }
 
   // What is selected elsewhere, such as in the story, is unfolded to.
-  const unfold = useEffectEvent((under: number) => (folded ? foldAll(false) : toggle(under)));
+  const unfold = useEffectEvent((under: CallId) => (folded ? foldAll(false) : toggle(under)));
   const hiddenUnder = place?.is === "folded" ? place.under : undefined;
   useEffect(() => {
     if (hiddenUnder !== undefined) unfold(hiddenUnder);
@@ -99,6 +100,8 @@ export function useRows(runId: string, during: Span | null, hides_plain_spans: b
     error,
     rowAt,
     active,
+    // Another filter brings the selection back into view, as another selection does.
+    activeKey: JSON.stringify([selection, filter, category]),
     selected,
     isSelectionHidden: place?.is === "filtered_out",
     activate,

@@ -8,23 +8,30 @@ use parking_lot::Mutex;
 use rastro_engine::checks::Rules;
 use rastro_engine::review::LastAlignment;
 use rastro_engine::views::Views;
-use rastro_engine::{Engine, Job, ReadOptions, Result};
+use rastro_engine::{Engine, Job, OpenRun, ReadOptions, Result};
+use rastro_model::RunId;
 
 use crate::following::Sources;
 use crate::host::{Dialog, Host};
 use crate::loading::{LibraryStatus, Loads};
+use crate::pending::Pending;
 
+/// Its clones are handles on the same state.
+#[derive(Clone)]
 pub struct Api {
+    /// That of the request which is being answered. It is cancelled when the reply is no longer wanted.
+    pub(crate) job: Job,
+    pub(crate) pending: Arc<Pending>,
     pub(crate) host: Arc<dyn Host>,
     /// They hold for all that is added through this door.
-    pub(crate) options: ReadOptions,
+    pub(crate) options: Arc<ReadOptions>,
     pub(crate) loads: Arc<Loads>,
-    pub(crate) sources: Sources,
-    pub(crate) rules: Mutex<Option<Arc<Rules>>>,
-    pub(crate) last_alignment: LastAlignment,
+    pub(crate) sources: Arc<Sources>,
+    pub(crate) rules: Arc<Mutex<Option<Arc<Rules>>>>,
+    pub(crate) last_alignment: Arc<LastAlignment>,
     library: Arc<LazyLibrary>,
-    examples: LazyLibrary,
-    shows_examples: AtomicBool,
+    examples: Arc<LazyLibrary>,
+    shows_examples: Arc<AtomicBool>,
 }
 
 /// Opened when first needed, so that the examples never touch the library, and a failure can be tried again.
@@ -59,16 +66,22 @@ impl Api {
         open: impl Fn() -> Result<Arc<Engine>> + Send + Sync + 'static,
     ) -> Self {
         Self {
+            job: Job::default(),
+            pending: Arc::default(),
             host,
-            options,
+            options: Arc::new(options),
             loads: Arc::default(),
-            sources: Sources::default(),
-            rules: Mutex::default(),
-            last_alignment: LastAlignment::default(),
+            sources: Arc::default(),
+            rules: Arc::default(),
+            last_alignment: Arc::default(),
             library: Arc::new(LazyLibrary::new(open)),
-            examples: LazyLibrary::new(|| Engine::demo().map(Arc::new)),
-            shows_examples: AtomicBool::new(false),
+            examples: Arc::new(LazyLibrary::new(|| Engine::demo().map(Arc::new))),
+            shows_examples: Arc::default(),
         }
+    }
+
+    pub(crate) fn with_job(&self, job: Job) -> Self {
+        Self { job, ..self.clone() }
     }
 
     pub(crate) fn views(&self) -> Result<Arc<Views>> {
@@ -78,6 +91,10 @@ impl Api {
     /// The engine behind what is on screen.
     pub(crate) fn engine(&self) -> Result<Arc<Engine>> {
         Ok(self.views()?.engine().clone())
+    }
+
+    pub(crate) fn run(&self, run_id: &RunId) -> Result<Arc<OpenRun>> {
+        self.engine()?.open_run(run_id, &self.job)
     }
 
     /// The user's library, even while the examples are shown.
@@ -119,11 +136,6 @@ impl Api {
             loading,
             loaded,
         })
-    }
-
-    /// The job for a query that depends on typing. Asking in the same `lane` with another `key` cancels it.
-    pub(crate) fn job(&self, lane: &'static str, key: &str) -> Result<Job> {
-        Ok(self.views()?.job(lane, key))
     }
 
     pub(crate) fn pick_file(&self, title: &str) -> Option<PathBuf> {

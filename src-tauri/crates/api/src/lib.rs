@@ -3,8 +3,10 @@
 mod api;
 mod following;
 mod host;
+mod in_run;
 mod loading;
 mod panics;
+mod pending;
 mod pictures;
 mod request;
 pub mod requests;
@@ -13,5 +15,6 @@ mod typescript;
 
 pub use api::Api;
 pub use host::{Dialog, Host};
+pub use in_run::InRun;
 pub use request::Request;
 use request::Route;

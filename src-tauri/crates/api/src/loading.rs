@@ -1,4 +1,4 @@
-//! Adding logs in the background, and what the window is told of it.
+//! Adding logs in the background, and the other long work that the window shows with a bar and a Cancel button.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ struct State {
 
 struct Load {
     serial: u32,
-    name: String,
+    title: String,
     job: Job,
 }
 
@@ -39,7 +39,7 @@ pub struct LibraryStatus {
 
 #[derive(Serialize, TS)]
 pub struct Loading {
-    name: String,
+    title: String,
     done_bytes: u64,
     total_bytes: u64,
 }
@@ -61,18 +61,16 @@ impl Loads {
     pub fn start(
         self: &Arc<Self>,
         paths: Vec<PathBuf>,
-        options: ReadOptions,
+        options: Arc<ReadOptions>,
         host: Arc<dyn Host>,
         library: impl FnOnce() -> Result<Arc<Views>> + Send + 'static,
     ) {
-        let name = match &paths[..] {
-            [path] => path.file_name().unwrap_or(path.as_os_str()).display().to_string(),
-            _ => format!("{} files", paths.len()),
+        let title = match &paths[..] {
+            [path] => format!("Reading {}", path.file_name().unwrap_or(path.as_os_str()).display()),
+            _ => format!("Reading {} files", paths.len()),
         };
-        let mut state = self.0.lock();
-        state.started += 1;
-        let (serial, job, loads) = (state.started, Job::default(), self.clone());
-        state.running.push(Load { serial, name, job: job.clone() });
+        let (job, loads) = (Job::default(), self.clone());
+        let serial = self.begin(title, &job);
         std::thread::spawn(move || {
             host.lower_priority();
             let added = guarded(|| {
@@ -83,6 +81,22 @@ impl Loads {
             loads.finish(serial, added);
             host.changed();
         });
+    }
+
+    /// Shows a request's work while it lasts.
+    pub fn show<T>(&self, title: &str, job: &Job, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let serial = self.begin(title.into(), job);
+        let done = guarded(work);
+        self.0.lock().running.retain(|load| load.serial != serial);
+        done
+    }
+
+    fn begin(&self, title: String, job: &Job) -> u32 {
+        let mut state = self.0.lock();
+        state.started += 1;
+        let serial = state.started;
+        state.running.push(Load { serial, title, job: job.clone() });
+        serial
     }
 
     fn finish(&self, serial: u32, added: Result<(Option<String>, AddReport)>) {
@@ -118,7 +132,7 @@ impl Loads {
         let state = self.0.lock();
         let loading = state.running.first().map(|load| {
             let progress = load.job.progress();
-            Loading { name: load.name.clone(), done_bytes: progress.done_bytes, total_bytes: progress.total_bytes }
+            Loading { title: load.title.clone(), done_bytes: progress.done_bytes, total_bytes: progress.total_bytes }
         });
         (loading, state.last.clone())
     }

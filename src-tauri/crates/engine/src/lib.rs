@@ -12,6 +12,7 @@ mod error;
 mod examples;
 mod forget;
 mod graph;
+mod ids;
 mod job;
 mod library;
 mod listen;

@@ -11,6 +11,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::derive::{Analysed, Deriver, RunEvents, meta_at};
+use crate::ids::IdTables;
 use crate::options::Overrides;
 use crate::query::{Scan, with_finding};
 use crate::{Engine, Error, Job, Result, unknown_id};
@@ -28,7 +29,10 @@ pub struct OpenRun {
     /// The index of each event, in the order of their places.
     by_place: Vec<EventIx>,
     outlier: Option<Finding>,
+    pub(crate) ids: IdTables,
 }
+
+scoped_tls::scoped_thread_local!(static PINNED: Arc<OpenRun>);
 
 /// Where an event was read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -66,13 +70,22 @@ impl RunCache {
 impl Engine {
     /// An unknown id is an error that suggests the nearest.
     pub fn run(&self, run_id: &str) -> Result<Arc<OpenRun>> {
+        self.open_run(run_id, &Job::default())
+    }
+
+    /// Like [`Engine::run`], but loading it can be cancelled.
+    pub fn open_run(&self, run_id: &str, job: &Job) -> Result<Arc<OpenRun>> {
+        let pinned = PINNED.is_set().then(|| PINNED.with(Arc::clone));
+        if let Some(run) = pinned.filter(|run| run.stored.run_id == run_id && Arc::ptr_eq(&run.store, &self.store)) {
+            return Ok(run);
+        }
         let stored = self.stored_run(run_id)?;
         let outlier = self.run_index.current(self)?.outlier(stored.key).cloned();
         let slot = self.open_runs.slot(&stored);
         let mut slot = slot.lock();
         match slot.as_ref().filter(|run| run.outlier == outlier) {
             Some(run) => Ok(run.clone()),
-            None => Ok(slot.insert(Arc::new(self.load(run_id, outlier)?)).clone()),
+            None => Ok(slot.insert(Arc::new(self.load(run_id, outlier, job)?)).clone()),
         }
     }
 
@@ -84,11 +97,12 @@ impl Engine {
         }
     }
 
-    fn load(&self, run_id: &str, outlier: Option<Finding>) -> Result<OpenRun> {
+    fn load(&self, run_id: &str, outlier: Option<Finding>, job: &Job) -> Result<OpenRun> {
         let db = self.store.db()?.snapshot()?;
         let stored = db.run(run_id)?.ok_or_else(gone)?;
         let (sources, blocks) = (db.sources_of_run(stored.key)?, db.blocks_of(stored.key, stored.places)?);
-        let events = RunEvents::load(&Mutex::new(db), &blocks, &Job::default())?;
+        let events = RunEvents::load(&Mutex::new(db), &blocks, job)?;
+        job.check()?;
         if events.events.is_empty() {
             return Err(gone());
         }
@@ -101,7 +115,15 @@ impl Engine {
         }
         let mut by_place: Vec<EventIx> = (0..analysed.run.events.len() as EventIx).collect();
         by_place.sort_by_key(|&event| analysed.run.event(event).place);
-        Ok(OpenRun { store: self.store.clone(), stored, names: analysed.call_names(), analysed, by_place, outlier })
+        Ok(OpenRun {
+            store: self.store.clone(),
+            stored,
+            names: analysed.call_names(),
+            analysed,
+            by_place,
+            outlier,
+            ids: IdTables::default(),
+        })
     }
 }
 
@@ -128,6 +150,16 @@ impl Deref for OpenRun {
 }
 
 impl OpenRun {
+    /// While `read` lasts, the engine gives this thread this very state of the run, so that indices mean one thing.
+    pub fn pinned<T>(self: &Arc<Self>, read: impl FnOnce() -> T) -> T {
+        PINNED.set(self, read)
+    }
+
+    /// Whether a later translation may replace the event.
+    pub(crate) fn is_revisable(&self, event: EventIx) -> bool {
+        meta_at(&self.analysed.metas, self.event(event).place).revisable
+    }
+
     /// The whole event, with its call's name filled in.
     pub fn json(&self, event: EventIx) -> Result<String> {
         let place = self.event(event).place;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{CallIx, Effect, RunStatus};
+use crate::{CallIx, Effect, RunStatus, id};
 
 /// A stretch of the story. Joined, the phrases make its text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -11,6 +11,8 @@ use crate::{CallIx, Effect, RunStatus};
 pub struct Phrase {
     pub text: String,
     /// The call that shows what the phrase says.
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
 }
 

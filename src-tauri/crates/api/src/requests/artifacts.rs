@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use rastro_engine::Result;
 use rastro_engine::artifacts::{
     ApprovalLookup, ApprovalPage, ArtifactDifference, ArtifactPage, ShownArtifact, TextPreview, reference_of,
 };
-use rastro_engine::{Job, Result};
-use rastro_model::{CallIx, RunId, Verdict};
+use rastro_model::{CallId, RunId, Verdict};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, Request, Route};
+use crate::{Api, InRun, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Approvals>("artifacts.approvals"),
@@ -27,14 +27,17 @@ pub(super) const ROUTES: &[Route] = &[
 pub struct Approvals {
     pub run_id: RunId,
     pub verdict: Option<Verdict>,
-    pub wanted: Vec<CallIx>,
+    pub wanted: Vec<CallId>,
 }
 
 impl Request for Approvals {
-    type Reply = ApprovalPage;
+    type Reply = InRun<ApprovalPage>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.approval_page(&self.run_id, self.verdict, &self.wanted)
+        api.in_run(&self.run_id, |run| {
+            let wanted: Vec<_> = self.wanted.iter().flat_map(|&call| run.call_index(call)).collect();
+            api.engine()?.approval_page(&self.run_id, self.verdict, &wanted)
+        })
     }
 }
 
@@ -45,10 +48,10 @@ pub struct Artifacts {
 }
 
 impl Request for Artifacts {
-    type Reply = ArtifactPage;
+    type Reply = InRun<ArtifactPage>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.artifact_page(&self.run_id, self.shown.as_deref())
+        api.in_run(&self.run_id, |_| api.engine()?.artifact_page(&self.run_id, self.shown.as_deref()))
     }
 }
 
@@ -59,10 +62,10 @@ pub struct Artifact {
 }
 
 impl Request for Artifact {
-    type Reply = Option<ShownArtifact>;
+    type Reply = InRun<Option<ShownArtifact>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.artifact(&self.run_id, &self.artifact_ref)
+        api.in_run(&self.run_id, |_| api.engine()?.artifact(&self.run_id, &self.artifact_ref))
     }
 }
 
@@ -102,7 +105,7 @@ impl Request for LookUp {
     type Reply = ApprovalLookup;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.look_up_approval(&self.text, &Job::default())
+        api.engine()?.look_up_approval(&self.text, &api.job)
     }
 }
 

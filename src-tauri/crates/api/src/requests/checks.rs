@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rastro_engine::Result;
 use rastro_engine::checks::{self, FindingCard, FindingPlace, Noticed, Rules, RunFindings, SettingsChange, Subject};
-use rastro_engine::{Job, Result};
-use rastro_model::RunId;
+use rastro_model::{CallId, EventId, RunId};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, Request, Route};
+use crate::{Api, InRun, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Findings>("checks.findings"),
@@ -29,10 +29,10 @@ pub struct Findings {
 }
 
 impl Request for Findings {
-    type Reply = RunFindings;
+    type Reply = InRun<RunFindings>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        Ok(noticed(api, &self.run_id)?.summary())
+        api.in_run(&self.run_id, |_| Ok(noticed(api, &self.run_id)?.summary()))
     }
 }
 
@@ -45,24 +45,39 @@ pub struct Step {
 }
 
 impl Request for Step {
-    type Reply = Option<FindingPlace>;
+    type Reply = InRun<Option<FindingPlace>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        Ok(noticed(api, &self.run_id)?.step(self.from, self.title.as_deref(), self.backwards))
+        api.in_run(&self.run_id, |_| {
+            Ok(noticed(api, &self.run_id)?.step(self.from, self.title.as_deref(), self.backwards))
+        })
     }
 }
 
+/// The findings about what is selected.
 #[derive(Deserialize, TS)]
 pub struct Cards {
     pub run_id: RunId,
-    pub subject: Subject,
+    pub finding: Option<u32>,
+    pub call: Option<CallId>,
+    pub event: Option<EventId>,
+    pub artifact: Option<String>,
 }
 
 impl Request for Cards {
-    type Reply = Vec<FindingCard>;
+    type Reply = InRun<Vec<FindingCard>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        Ok(noticed(api, &self.run_id)?.cards(&self.subject))
+        api.in_run(&self.run_id, |run| {
+            let call = self.call.and_then(|call| run.call_index(call).ok());
+            let event = self.event.and_then(|event| run.event_index(event).ok());
+            Ok(noticed(api, &self.run_id)?.cards(&Subject {
+                finding: self.finding,
+                call,
+                event,
+                artifact: self.artifact,
+            }))
+        })
     }
 }
 
@@ -91,7 +106,7 @@ impl Request for LoadRules {
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         let Some(path) = api.pick_file("Choose a rules file") else { return Ok(Vec::new()) };
         let rules = Rules::load(&path)?;
-        let doubts = api.engine()?.doubts(&rules, &Job::default())?;
+        let doubts = api.engine()?.doubts(&rules, &api.job)?;
         *api.rules.lock() = Some(Arc::new(rules));
         Ok(doubts)
     }
@@ -142,7 +157,7 @@ impl Request for ChangeSettings {
     type Reply = ();
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.change_settings(self.change, &Job::default())
+        api.loads.show("Updating the runs", &api.job, || api.engine()?.change_settings(self.change, &api.job))
     }
 }
 

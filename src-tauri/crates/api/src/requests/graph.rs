@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use rastro_engine::{Error, Result};
 use rastro_model::filter::Filter;
 use rastro_model::graph::{self, EdgeDetail, NodeVisit, VisitIx};
-use rastro_model::{CallIx, RunId};
+use rastro_model::{CallId, RunId};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, Request, Route};
+use crate::{Api, InRun, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Drawing>("graph.drawing"),
@@ -29,10 +29,10 @@ pub struct Drawing {
 }
 
 impl Request for Drawing {
-    type Reply = graph::Drawing;
+    type Reply = InRun<graph::Drawing>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.draw_run(&self.run_id, self.until)
+        api.in_run(&self.run_id, |_| api.engine()?.draw_run(&self.run_id, self.until))
     }
 }
 
@@ -43,11 +43,12 @@ pub struct Together {
 }
 
 impl Request for Together {
-    type Reply = graph::Drawing;
+    type Reply = InRun<graph::Drawing>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        let job = api.job("graph", &format!("{} {}", self.run_id, self.filter))?;
-        api.engine()?.draw_runs_like(&self.run_id, &Filter::parse(&self.filter)?, &job)
+        api.in_run(&self.run_id, |_| {
+            api.engine()?.draw_runs_like(&self.run_id, &Filter::parse(&self.filter)?, &api.job)
+        })
     }
 }
 
@@ -70,10 +71,10 @@ pub struct Replay {
 }
 
 impl Request for Replay {
-    type Reply = graph::Replay;
+    type Reply = InRun<graph::Replay>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.replay(&self.run_id)
+        api.in_run(&self.run_id, |_| api.engine()?.replay(&self.run_id))
     }
 }
 
@@ -86,10 +87,10 @@ pub struct Visits {
 }
 
 impl Request for Visits {
-    type Reply = Vec<NodeVisit>;
+    type Reply = InRun<Vec<NodeVisit>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.node_visits(&self.run_id, &self.node, self.first..self.end)
+        api.in_run(&self.run_id, |_| api.engine()?.node_visits(&self.run_id, &self.node, self.first..self.end))
     }
 }
 
@@ -102,24 +103,24 @@ pub struct Edge {
 }
 
 impl Request for Edge {
-    type Reply = EdgeDetail;
+    type Reply = InRun<EdgeDetail>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.edge_detail(&self.run_id, &self.from, &self.to, self.number)
+        api.in_run(&self.run_id, |_| api.engine()?.edge_detail(&self.run_id, &self.from, &self.to, self.number))
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct NodeOf {
     pub run_id: RunId,
-    pub call: CallIx,
+    pub call: CallId,
 }
 
 impl Request for NodeOf {
-    type Reply = Option<String>;
+    type Reply = InRun<Option<String>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.node_of_call(&self.run_id, self.call)
+        api.in_run(&self.run_id, |run| api.engine()?.node_of_call(&self.run_id, run.call_index(self.call)?))
     }
 }
 

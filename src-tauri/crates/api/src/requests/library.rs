@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rastro_engine::views::{Page, RunListPage, RunListScope};
-use rastro_engine::{Job, Result, Warning};
+use rastro_engine::{Result, Warning};
 use rastro_model::{RunId, settings};
 use serde::Deserialize;
 use ts_rs::TS;
@@ -18,6 +18,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<OpenFolder>("library.open_folder"),
     Route::to::<OpenDropped>("library.open_dropped"),
     Route::to::<CancelLoading>("library.cancel_loading"),
+    Route::to::<Cancel>("library.cancel"),
     Route::to::<SkippedLines>("library.skipped_lines"),
     Route::to::<ShowExamples>("library.show_examples"),
     Route::to::<RunCount>("library.run_count"),
@@ -86,6 +87,21 @@ impl Request for CancelLoading {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         api.loads.cancel();
+        Ok(())
+    }
+}
+
+/// Stops the request that was asked with this ticket.
+#[derive(Deserialize, TS)]
+pub struct Cancel {
+    pub ticket: u64,
+}
+
+impl Request for Cancel {
+    type Reply = ();
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.pending.cancel(self.ticket);
         Ok(())
     }
 }
@@ -198,6 +214,6 @@ impl Request for SetUtc {
     type Reply = ();
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.update_settings(|settings| settings.window.utc = self.utc, &Job::default())
+        api.engine()?.update_settings(|settings| settings.window.utc = self.utc, &api.job)
     }
 }

@@ -32,10 +32,10 @@ pub(crate) fn routes() -> impl Iterator<Item = &'static Route> {
 }
 
 impl Api {
-    /// Answers a request that came as JSON, with JSON.
-    pub fn ask_by_name(&self, name: &str, request: Value) -> Result<String> {
+    /// Answers a request that came as JSON, with JSON. `library.cancel` stops it by its `ticket`.
+    pub fn ask_by_name(&self, name: &str, request: Value, ticket: u64) -> Result<String> {
         let route = routes().find(|route| route.name == name);
         let route = route.ok_or_else(|| Error::not_found(format!("there is no request `{name}`")))?;
-        guarded(|| (route.answer)(self, request))
+        self.pending.during(ticket, |job| guarded(|| (route.answer)(&self.with_job(job), request)))
     }
 }

@@ -1,14 +1,14 @@
 //! Many runs at once: the overview, patterns, the review queue, notes and comparisons.
 
+use rastro_engine::Result;
 use rastro_engine::review::{ComparisonPage, NotePage, ReviewQueue, StepPage, ToolFailures};
-use rastro_engine::{Job, Result};
 use rastro_model::filter::Filter;
 use rastro_model::review::{Note, PatternKind};
-use rastro_model::{RunId, RunRow};
+use rastro_model::{CallId, RunId, RunRow};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, Request, Route};
+use crate::{Api, InRun, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Overview>("review.overview"),
@@ -19,6 +19,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<IsReviewed>("review.is_reviewed"),
     Route::to::<SetReviewed>("review.set_reviewed"),
     Route::to::<Steps>("review.steps"),
+    Route::to::<RowOfStep>("review.row_of_step"),
     Route::to::<Notes>("review.notes"),
     Route::to::<AddNote>("review.add_note"),
     Route::to::<DeleteNote>("review.delete_note"),
@@ -36,7 +37,7 @@ impl Request for Overview {
     type Reply = rastro_analysis::review::Overview;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.overview(&Filter::parse(&self.filter)?, self.split.as_deref(), &Job::default())
+        api.engine()?.overview(&Filter::parse(&self.filter)?, self.split.as_deref(), &api.job)
     }
 }
 
@@ -49,7 +50,7 @@ impl Request for Failures {
     type Reply = Vec<ToolFailures>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.tool_failures(&Filter::parse(&self.filter)?, &Job::default())
+        api.engine()?.tool_failures(&Filter::parse(&self.filter)?, &api.job)
     }
 }
 
@@ -62,7 +63,7 @@ impl Request for Patterns {
     type Reply = Vec<rastro_model::review::Pattern>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.patterns(&Filter::parse(&self.filter)?, &Job::default())
+        api.engine()?.patterns(&Filter::parse(&self.filter)?, &api.job)
     }
 }
 
@@ -77,7 +78,7 @@ impl Request for PatternRuns {
     type Reply = Vec<RunRow>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.pattern_runs(&Filter::parse(&self.filter)?, self.kind, &self.pattern, &Job::default())
+        api.engine()?.pattern_runs(&Filter::parse(&self.filter)?, self.kind, &self.pattern, &api.job)
     }
 }
 
@@ -91,7 +92,7 @@ impl Request for Queue {
     type Reply = ReviewQueue;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.review_queue(&Filter::parse(&self.filter)?, &self.keep, &Job::default())
+        api.engine()?.review_queue(&Filter::parse(&self.filter)?, &self.keep, &api.job)
     }
 }
 
@@ -130,10 +131,24 @@ pub struct Steps {
 }
 
 impl Request for Steps {
-    type Reply = StepPage;
+    type Reply = InRun<StepPage>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.review_steps(&self.run_id, self.start..self.start + self.count)
+        api.in_run(&self.run_id, |_| api.engine()?.review_steps(&self.run_id, self.start..self.start + self.count))
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct RowOfStep {
+    pub run_id: RunId,
+    pub call: CallId,
+}
+
+impl Request for RowOfStep {
+    type Reply = Option<u32>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        Ok(api.run(&self.run_id)?.call_index(self.call).ok())
     }
 }
 
@@ -190,7 +205,7 @@ impl Request for Peers {
     type Reply = Vec<RunRow>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.peers(&self.run_id, &Filter::parse(&self.filter)?, &api.job("peers", &self.filter)?)
+        api.engine()?.peers(&self.run_id, &Filter::parse(&self.filter)?, &api.job)
     }
 }
 
@@ -208,6 +223,8 @@ impl Request for Compare {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         let rows = self.start..self.start + self.count;
+        // Loaded here, where that can be cancelled.
+        let _runs = [api.run(&self.a)?, api.run(&self.b)?];
         api.engine()?.comparison_page([&self.a, &self.b], self.at, rows, &api.last_alignment)
     }
 }

@@ -1,14 +1,13 @@
 //! One run: its header, its timeline and the detail of what is selected.
 
-use rastro_engine::Result;
-use rastro_engine::views::{
-    self, Category, EventLine, Excerpt, FoundEvent, Page, RowPlace, TimelinePage, TimelineScope, ValuePlace,
-};
-use rastro_model::{CallIx, CallKind, EventIx, Phrase, RunId, RunRow};
+use rastro_engine::views::{self, Category, EventLine, Excerpt, FoundEvent, Page, RowPlace, TimelinePage};
+use rastro_engine::{OpenRun, Result};
+use rastro_model::id::Ids;
+use rastro_model::{CallId, CallKind, EventId, Phrase, RunId, RunRow};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, Request, Route};
+use crate::{Api, InRun, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Row>("run.row"),
@@ -19,7 +18,6 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<RowOfCall>("run.row_of_call"),
     Route::to::<RowAtTime>("run.row_at_time"),
     Route::to::<FindCall>("run.find_call"),
-    Route::to::<PlacesOf>("run.places_of"),
     Route::to::<FindEvent>("run.find_event"),
     Route::to::<RunDetail>("run.run_detail"),
     Route::to::<CallDetail>("run.call_detail"),
@@ -40,7 +38,7 @@ impl Request for Row {
     type Reply = RunRow;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        Ok(api.engine()?.run(&self.run_id)?.row.clone())
+        Ok(api.run(&self.run_id)?.row.clone())
     }
 }
 
@@ -50,10 +48,10 @@ pub struct Story {
 }
 
 impl Request for Story {
-    type Reply = Vec<Phrase>;
+    type Reply = InRun<Vec<Phrase>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.story(&self.run_id)
+        api.in_run(&self.run_id, |_| api.views()?.story(&self.run_id))
     }
 }
 
@@ -63,10 +61,10 @@ pub struct Categories {
 }
 
 impl Request for Categories {
-    type Reply = Vec<(Category, usize)>;
+    type Reply = InRun<Vec<(Category, usize)>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.categories(&self.run_id)
+        api.in_run(&self.run_id, |_| api.views()?.categories(&self.run_id))
     }
 }
 
@@ -76,10 +74,10 @@ pub struct Minimap {
 }
 
 impl Request for Minimap {
-    type Reply = views::Minimap;
+    type Reply = InRun<views::Minimap>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.minimap(&self.run_id)
+        api.in_run(&self.run_id, |_| api.views()?.minimap(&self.run_id))
     }
 }
 
@@ -91,24 +89,27 @@ pub struct Timeline {
 }
 
 impl Request for Timeline {
-    type Reply = TimelinePage;
+    type Reply = InRun<TimelinePage>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.timeline(&self.scope, self.page, self.during)
+        api.in_run(&self.scope.run_id, |run| api.views()?.timeline(&self.scope.by_index(run), self.page, self.during))
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct RowOfCall {
     pub scope: TimelineScope,
-    pub call: CallIx,
+    pub call: CallId,
 }
 
 impl Request for RowOfCall {
-    type Reply = RowPlace;
+    type Reply = InRun<RowPlace>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.row_of_call(&self.scope, self.call)
+        api.in_run(&self.scope.run_id, |run| match run.call_index(self.call) {
+            Ok(call) => api.views()?.row_of_call(&self.scope.by_index(run), call),
+            Err(_) => Ok(RowPlace::FilteredOut),
+        })
     }
 }
 
@@ -119,10 +120,10 @@ pub struct RowAtTime {
 }
 
 impl Request for RowAtTime {
-    type Reply = usize;
+    type Reply = InRun<usize>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.row_at_time(&self.scope, self.at_ms)
+        api.in_run(&self.scope.run_id, |run| api.views()?.row_at_time(&self.scope.by_index(run), self.at_ms))
     }
 }
 
@@ -134,25 +135,12 @@ pub struct FindCall {
 }
 
 impl Request for FindCall {
-    type Reply = CallIx;
+    type Reply = InRun<CallId>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.find_call(&self.run_id, &self.call_id, self.kind)
-    }
-}
-
-#[derive(Deserialize, TS)]
-pub struct PlacesOf {
-    pub run_id: RunId,
-    pub call: Option<CallIx>,
-    pub event: Option<EventIx>,
-}
-
-impl Request for PlacesOf {
-    type Reply = [Option<u32>; 2];
-
-    fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.places_of(&self.run_id, self.call, self.event)
+        api.in_run(&self.run_id, |run| {
+            Ok(run.call_id(api.views()?.find_call(&self.run_id, &self.call_id, self.kind)?))
+        })
     }
 }
 
@@ -163,10 +151,10 @@ pub struct FindEvent {
 }
 
 impl Request for FindEvent {
-    type Reply = FoundEvent;
+    type Reply = InRun<FoundEvent>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.find_event(&self.run_id, self.place)
+        api.in_run(&self.run_id, |_| api.views()?.find_event(&self.run_id, self.place))
     }
 }
 
@@ -177,80 +165,85 @@ pub struct RunDetail {
 }
 
 impl Request for RunDetail {
-    type Reply = views::RunDetail;
+    type Reply = InRun<views::RunDetail>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.run_detail(&self.run_id, self.messages)
+        api.in_run(&self.run_id, |_| api.views()?.run_detail(&self.run_id, self.messages))
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct CallDetail {
     pub run_id: RunId,
-    pub call: CallIx,
+    pub call: CallId,
     pub messages: usize,
 }
 
 impl Request for CallDetail {
-    type Reply = views::CallDetail;
+    type Reply = InRun<views::CallDetail>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.call_detail(&self.run_id, self.call, self.messages)
+        api.in_run(&self.run_id, |run| {
+            api.views()?.call_detail(&self.run_id, run.call_index(self.call)?, self.messages)
+        })
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct EventDetail {
     pub run_id: RunId,
-    pub event: EventIx,
+    pub event: EventId,
 }
 
 impl Request for EventDetail {
-    type Reply = views::EventDetail;
+    type Reply = InRun<views::EventDetail>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.event_detail(&self.run_id, self.event)
+        api.in_run(&self.run_id, |run| api.views()?.event_detail(&self.run_id, run.event_index(self.event)?))
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct EventLines {
     pub run_id: RunId,
-    pub events: Vec<EventIx>,
+    pub events: Vec<EventId>,
 }
 
 impl Request for EventLines {
-    type Reply = Vec<EventLine>;
+    type Reply = InRun<Vec<EventLine>>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.event_lines(&self.run_id, &self.events)
+        api.in_run(&self.run_id, |run| {
+            let events: Vec<_> = self.events.iter().flat_map(|&event| run.event_index(event)).collect();
+            api.views()?.event_lines(&self.run_id, &events)
+        })
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct MoreOf {
-    pub place: ValuePlace,
+    pub place: ValuePath,
     pub from: usize,
 }
 
 impl Request for MoreOf {
-    type Reply = Excerpt;
+    type Reply = InRun<Excerpt>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.more_of(&self.place, self.from)
+        api.in_run(&self.place.run_id, |run| api.views()?.more_of(&self.place.by_index(run)?, self.from))
     }
 }
 
 #[derive(Deserialize, TS)]
 pub struct WholeValue {
-    pub place: ValuePlace,
+    pub place: ValuePath,
 }
 
 impl Request for WholeValue {
-    type Reply = String;
+    type Reply = InRun<String>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.whole_value(&self.place)
+        api.in_run(&self.place.run_id, |run| api.views()?.whole_value(&self.place.by_index(run)?))
     }
 }
 
@@ -277,5 +270,47 @@ impl Request for Forget {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         api.engine()?.forget(&[&*self.run_id])
+    }
+}
+
+/// Which rows of a run the timeline shows.
+#[derive(Clone, Default, Deserialize, TS)]
+pub struct TimelineScope {
+    pub run_id: RunId,
+    pub filter: String,
+    pub category: Option<Category>,
+    /// Whether calls are folded, except those in `toggled`.
+    pub folded: bool,
+    pub toggled: Vec<CallId>,
+    /// It gives way to a filter, which shows whatever it matches.
+    #[serde(default)]
+    pub hides_plain_spans: bool,
+}
+
+impl TimelineScope {
+    fn by_index(&self, run: &OpenRun) -> views::TimelineScope {
+        views::TimelineScope {
+            run_id: self.run_id.to_string(),
+            filter: self.filter.clone(),
+            category: self.category,
+            folded: self.folded,
+            toggled: self.toggled.iter().flat_map(|&call| run.call_index(call)).collect(),
+            hides_plain_spans: self.hides_plain_spans,
+        }
+    }
+}
+
+/// A value in an event. Each step of `path` counts the members of an object or a list, so keys may repeat.
+#[derive(Clone, Deserialize, TS)]
+pub struct ValuePath {
+    pub run_id: RunId,
+    pub event: EventId,
+    pub path: Vec<usize>,
+}
+
+impl ValuePath {
+    fn by_index(&self, run: &OpenRun) -> Result<views::ValuePlace> {
+        let event = run.event_index(self.event)?;
+        Ok(views::ValuePlace { run_id: self.run_id.to_string(), event, path: self.path.clone() })
     }
 }

@@ -1,12 +1,12 @@
 //! The search box: its results, its suggestions, and the searches that are saved.
 
+use rastro_engine::Result;
 use rastro_engine::views::{self, EventPage, EventScope, FilterProblem, Page, Question, Suggestion};
-use rastro_engine::{Job, Result};
-use rastro_model::{CallIx, EventIx, RunId};
+use rastro_model::{CallId, EventId, RunId};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, Request, Route};
+use crate::{Api, InRun, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Events>("search.events"),
@@ -38,15 +38,19 @@ impl Request for Events {
 #[derive(Deserialize, TS)]
 pub struct RowOfEvent {
     pub scope: EventScope,
-    pub call: Option<CallIx>,
-    pub event: Option<EventIx>,
+    pub call: Option<CallId>,
+    pub event: Option<EventId>,
 }
 
 impl Request for RowOfEvent {
     type Reply = Option<usize>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.row_of_event(&self.scope, self.call, self.event)
+        let Some(run_id) = &self.scope.run_id else { return Ok(None) };
+        let run = api.run(&run_id.into())?;
+        let call = self.call.and_then(|call| run.call_index(call).ok());
+        let event = self.event.and_then(|event| run.event_index(event).ok());
+        run.pinned(|| api.views()?.row_of_event(&self.scope, call, event))
     }
 }
 
@@ -59,7 +63,11 @@ impl Request for ExportEvents {
     type Reply = Option<String>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.save("Export these events", "events.jsonl", |to| api.views()?.export_events(&self.scope, to))
+        api.save("Export these events", "events.jsonl", |to| {
+            api.loads.show("Exporting events", &api.job, || {
+                api.engine()?.export_events(&self.scope.parsed()?, self.scope.run_id.as_deref(), to, &api.job)
+            })
+        })
     }
 }
 
@@ -112,10 +120,14 @@ pub struct Lookup {
 }
 
 impl Request for Lookup {
-    type Reply = views::Lookup;
+    type Reply = InRun<views::Lookup>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.views()?.lookup(self.run_id.as_deref(), &self.typed)
+        let look_up = || api.views()?.lookup(self.run_id.as_deref(), &self.typed);
+        match &self.run_id {
+            Some(run_id) => api.in_run(run_id, |_| look_up()),
+            None => look_up().map(InRun::of_no_run),
+        }
     }
 }
 
@@ -142,8 +154,7 @@ impl Request for SaveSearch {
     type Reply = ();
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?
-            .update_settings(|settings| drop(settings.searches.insert(self.name, self.filter)), &Job::default())
+        api.engine()?.update_settings(|settings| drop(settings.searches.insert(self.name, self.filter)), &api.job)
     }
 }
 
@@ -156,6 +167,6 @@ impl Request for DeleteSearch {
     type Reply = ();
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.update_settings(|settings| drop(settings.searches.remove(&self.name)), &Job::default())
+        api.engine()?.update_settings(|settings| drop(settings.searches.remove(&self.name)), &api.job)
     }
 }

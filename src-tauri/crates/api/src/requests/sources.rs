@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rastro_engine::{Job, Result};
+use rastro_engine::Result;
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -41,7 +41,7 @@ impl Request for SetFollow {
     type Reply = ();
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.library()?.update_settings(|settings| settings.window.follow = self.on, &Job::default())
+        api.library()?.update_settings(|settings| settings.window.follow = self.on, &api.job)
     }
 }
 
@@ -83,7 +83,7 @@ impl Request for AnswerOffer {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         let folders = api.ask(Offer {})?;
-        api.library()?.update_settings(|settings| settings.window.transcripts_offered = true, &Job::default())?;
+        api.library()?.update_settings(|settings| settings.window.transcripts_offered = true, &api.job)?;
         api.add(if self.accepted { folders } else { Vec::new() });
         Ok(())
     }

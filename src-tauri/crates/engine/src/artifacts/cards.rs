@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rastro_model::{
     Approval, ApprovalRow, ApprovalUse, CallIx, CallKind, CallStatus, Decision, EventIx, EventType, Phase, Run,
-    Timestamp, Verdict,
+    Timestamp, Verdict, id,
 };
 use serde::Serialize;
 use ts_rs::TS;
@@ -29,7 +29,11 @@ pub struct ApprovalPage {
     /// The place of the one shown in full, in this page.
     pub shown: usize,
     /// The approvals just before and after this page.
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub before: Option<CallIx>,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub after: Option<CallIx>,
     /// The latest few.
     pub logins: Vec<Login>,
@@ -39,6 +43,8 @@ pub struct ApprovalPage {
 #[ts(export)]
 pub struct ApprovalCard {
     pub row: ApprovalRow,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub headline: String,
     pub decided_at: Option<Timestamp>,
@@ -49,12 +55,16 @@ pub struct ApprovalCard {
     pub uses: usize,
     /// The latest few versions of its artifacts, those asked for and used among them.
     pub versions: Vec<ShownArtifact>,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "Vec<id::EventId>")]
     pub evidence: Vec<EventIx>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
 pub struct ShownUse {
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub tool: String,
     pub status: CallStatus,
@@ -85,6 +95,8 @@ pub enum LoginOutcome {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
 pub struct Login {
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub provider: Option<String>,
     pub outcome: LoginOutcome,

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use rastro_model::{Artifact, ArtifactRow, ArtifactState, CallIx, Decision, EventIx, FoundBytes, Run, StatedStatus};
+use rastro_model::{
+    Artifact, ArtifactRow, ArtifactState, CallIx, Decision, EventIx, FoundBytes, Run, StatedStatus, id,
+};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -40,7 +42,11 @@ pub struct ShownArtifact {
     pub standing: Standing,
     /// The size that the log states, if the real one is another.
     pub misstated_size: Option<(Option<u32>, Option<u32>)>,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
     pub made_by: Option<String>,
     /// The latest few.
@@ -52,6 +58,8 @@ pub struct ShownArtifact {
 pub struct ValidationResult {
     pub rule: Option<String>,
     pub passed: bool,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
 }
 

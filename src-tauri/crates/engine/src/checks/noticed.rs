@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rastro_model::{CallIx, Certainty, CheckRow, EventIx, Finding, RuleResult, Severity};
+use rastro_model::{CallIx, Certainty, CheckRow, EventIx, Finding, RuleResult, Severity, id};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -42,13 +42,16 @@ pub struct RulesTally {
 #[ts(export)]
 pub struct FindingPlace {
     pub finding: u32,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
 }
 
 /// What is selected.
 #[derive(Debug, Default, Deserialize, TS)]
-#[ts(export, rename = "FindingSubject")]
 pub struct Subject {
     pub finding: Option<u32>,
     pub call: Option<CallIx>,
@@ -66,6 +69,8 @@ pub struct FindingCard {
     pub severity: Severity,
     pub certainty: Certainty,
     pub message: String,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "Vec<id::EventId>")]
     pub evidence: Vec<EventIx>,
 }
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use rastro_model::id::Ids;
 use rastro_model::review::Note;
-use rastro_model::{CallIx, CallKind, CallStatus, Run};
+use rastro_model::{CallId, CallIx, CallKind, CallStatus};
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::views::{brief, snippet};
-use crate::{Engine, Result};
+use crate::{Engine, OpenRun, Result};
 
 const NOTES_ON_A_PAGE: usize = 100;
 const MOST_TAGS: usize = 200;
@@ -25,7 +26,10 @@ pub struct StepPage {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
 pub struct ReviewStep {
+    #[serde(skip)]
     pub call: CallIx,
+    /// A comparison holds the steps of two runs, so each carries its own id.
+    pub id: CallId,
     pub call_id: String,
     pub kind: CallKind,
     pub name: String,
@@ -69,7 +73,7 @@ impl Engine {
     }
 }
 
-pub(super) fn step(run: &Run, index: CallIx, notes: &[Note]) -> ReviewStep {
+pub(super) fn step(run: &OpenRun, index: CallIx, notes: &[Note]) -> ReviewStep {
     let call = run.call(index);
     let arguments = run.call_field(index, "args").or_else(|| run.call_field(index, "scope")).map(|value| {
         let entries: Vec<_> = value.entries().collect();
@@ -79,6 +83,7 @@ pub(super) fn step(run: &Run, index: CallIx, notes: &[Note]) -> ReviewStep {
     let error_class = run.ending_text(index, "error_class").map(String::from);
     ReviewStep {
         call: index,
+        id: run.call_id(index),
         call_id: call.call_id.to_string(),
         kind: call.kind,
         name: call.label().into(),

@@ -1,6 +1,6 @@
 //! All that the panel at the right says of a call, of a run as a whole, or of an event.
 
-use rastro_model::{CallIx, CallKind, CallStatus, Effect, EventIx, EventType, Json, Spend, Timestamp};
+use rastro_model::{CallIx, CallKind, CallStatus, Effect, EventIx, EventType, Json, Spend, Timestamp, id};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -34,6 +34,8 @@ pub struct CallDetail {
     pub artifacts: Vec<String>,
     pub payloads: Vec<Payload>,
     /// Its first events and its last.
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "Vec<id::EventId>")]
     pub events: Vec<EventIx>,
     pub event_count: usize,
 }
@@ -41,6 +43,8 @@ pub struct CallDetail {
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
 pub struct CallLink {
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub kind: CallKind,
     pub name: String,
@@ -54,6 +58,8 @@ pub struct CallLink {
 #[ts(export)]
 pub struct Payload {
     pub field: String,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
     pub path: Vec<usize>,
     pub value: Excerpt,
@@ -66,6 +72,8 @@ pub struct Payload {
 pub struct RunDetail {
     pub payloads: Vec<Payload>,
     /// Its start and its finish, or else its first event.
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "Vec<id::EventId>")]
     pub events: Vec<EventIx>,
 }
 
@@ -82,7 +90,11 @@ pub struct EventDetail {
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
 pub struct EventLine {
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
     pub event_type: String,
     pub at: Option<Timestamp>,

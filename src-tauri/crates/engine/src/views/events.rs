@@ -57,7 +57,8 @@ pub(super) struct Searching {
 }
 
 impl EventScope {
-    fn parsed(&self) -> Result<Filter> {
+    /// The filter and the category as one filter.
+    pub fn parsed(&self) -> Result<Filter> {
         let filter = parse(&self.filter)?;
         match self.category {
             None => Ok(filter),

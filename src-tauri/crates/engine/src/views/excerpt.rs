@@ -43,7 +43,6 @@ pub struct Excerpt {
 
 /// A value in an event. Each step of `path` counts the members of an object or a list, so keys may repeat.
 #[derive(Clone, Debug, Deserialize, TS)]
-#[ts(export)]
 pub struct ValuePlace {
     pub run_id: String,
     pub event: EventIx,

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rastro_model::filter::Filter;
-use rastro_model::{CallIx, CallKind, EventIx, Phrase};
+use rastro_model::{CallIx, CallKind, EventIx, Phrase, id};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -71,7 +71,11 @@ impl Page {
 #[derive(Debug, PartialEq, Eq, Serialize, TS)]
 #[ts(export)]
 pub struct FoundEvent {
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
 }
 

@@ -1,6 +1,6 @@
 //! One row of the timeline: its bar, its marks, and the few words beside it.
 
-use rastro_model::{Call, CallIx, CallKind, CallStatus, Event, EventIx, EventType, Json, Severity, StatedStatus};
+use rastro_model::{Call, CallIx, CallKind, CallStatus, Event, EventIx, EventType, Json, Severity, StatedStatus, id};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -18,9 +18,13 @@ const TELLING_ARGS: [&str; 9] =
 #[ts(export)]
 pub struct TimelineRow {
     /// Absent on the run's own row, as are `kind` and `status`.
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
     pub kind: Option<CallKind>,
     pub status: Option<CallStatus>,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub parent: Option<CallIx>,
     pub name: String,
     /// Present if the call was tried more than once.
@@ -53,6 +57,8 @@ pub enum MarkKind {
 #[derive(Debug, Serialize, TS)]
 #[ts(export, rename = "TimelineMark")]
 pub struct Mark {
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "id::EventId")]
     pub event: EventIx,
     pub kind: MarkKind,
     pub at_ms: f64,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use rastro_model::CallIx;
+use rastro_model::{CallIx, id};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -14,7 +14,6 @@ use crate::Result;
 use crate::memo::Same;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, TS)]
-#[ts(export)]
 pub struct TimelineScope {
     pub run_id: String,
     pub filter: String,
@@ -41,8 +40,14 @@ pub struct TimelinePage {
 #[serde(tag = "is", rename_all = "snake_case")]
 #[ts(export)]
 pub enum RowPlace {
-    Shown { row: usize },
-    Folded { under: CallIx },
+    Shown {
+        row: usize,
+    },
+    Folded {
+        #[serde(serialize_with = "id::calls")]
+        #[ts(as = "id::CallId")]
+        under: CallIx,
+    },
     FilteredOut,
 }
 

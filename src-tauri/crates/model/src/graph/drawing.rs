@@ -4,7 +4,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{BranchGap, Defect, GraphBasis, NodeAlert, NodeKind, NodeRow, NodeStatus, VisitIx};
-use crate::{CallIx, Certainty, EventIx, Severity};
+use crate::{CallIx, Certainty, EventIx, Severity, id};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 #[ts(export)]
@@ -30,6 +30,8 @@ pub struct DrawnNode {
     pub kind: Option<NodeKind>,
     pub row: NodeRow,
     /// Its latest visit.
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
     /// Of its latest incomplete visit, else of its latest.
     pub join: Option<JoinCount>,
@@ -109,6 +111,8 @@ pub struct DrawnFinding {
     pub severity: Severity,
     pub certainty: Certainty,
     pub message: String,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "Vec<id::EventId>")]
     pub evidence: Vec<EventIx>,
 }
 
@@ -127,6 +131,8 @@ pub struct Replay {
 #[ts(export)]
 pub struct ReplayStop {
     pub visit: VisitIx,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub node: String,
     pub kind: Option<NodeKind>,
@@ -152,6 +158,8 @@ pub struct ReplayLap {
 pub struct NodeVisit {
     /// From 1.
     pub number: u32,
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub status: NodeStatus,
     pub is_empty: bool,
@@ -187,8 +195,12 @@ pub struct Passage {
     pub number: u32,
     /// From the start of the run.
     pub at_ms: Option<i64>,
+    #[serde(serialize_with = "id::events")]
+    #[ts(as = "Option<id::EventId>")]
     pub event: Option<EventIx>,
     /// The visit that received it.
+    #[serde(serialize_with = "id::calls")]
+    #[ts(as = "Option<id::CallId>")]
     pub call: Option<CallIx>,
     pub leaks: u32,
     pub is_invalid: bool,
