@@ -1,25 +1,36 @@
 //! What tokens cost: the user's prices, else the built-in table's.
 
 use std::collections::BTreeMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
-use std::time::{Duration, UNIX_EPOCH};
 
-use foldhash::HashMap;
-use genai_prices::{PriceRequest, UsageKey};
 use rastro_model::settings::ModelPrice;
-use rastro_model::{Text, Timestamp, Usage};
+use rastro_model::{Timestamp, Usage};
 use serde::Deserialize;
 
+use super::table::{self, Listing};
 use crate::FileError;
 
-/// Asking the table is slow, so its rates are remembered. None changes within a half hour of the clock, or below
-/// this many input tokens; longer prompts, which some models charge more for, are asked about one by one.
-const FLAT_TOKENS: u64 = 32_000;
-const PERIOD_MS: i64 = 30 * 60 * 1000;
-const MAX_REMEMBERED: usize = 50_000;
+/// What a call is charged for.
+#[derive(Default)]
+pub(super) struct Bill<'a> {
+    pub model: &'a str,
+    pub provider: Option<&'a str>,
+    pub usage: Usage,
+    /// The part of the cache writes that is kept for an hour.
+    pub cache_write_1h: u64,
+    pub web_searches: u64,
+    /// Such as `priority` or `batch`.
+    pub tier: Option<&'a str>,
+    /// The tokens are those of several requests, so their sum says nothing of a prompt's length.
+    pub is_total: bool,
+    pub at: Timestamp,
+}
 
-type Remembered = HashMap<(Text, i64), Option<Rates>>;
-static REMEMBERED: LazyLock<Mutex<Remembered>> = LazyLock::new(Mutex::default);
+#[derive(Clone, Copy)]
+pub(super) struct Price {
+    pub usd: f64,
+    /// Everything on the bill had a rate of its own.
+    pub is_whole: bool,
+}
 
 /// The user's prices over the built-in table. It is `Send` and `Sync`, and cheap to make.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +39,7 @@ pub struct Prices {
 }
 
 impl Prices {
-    /// The last day on which prices of the built-in table were checked. It moves with the version of `genai-prices`.
+    /// The last day on which prices of the built-in table were checked. A test holds it to the table's own notes.
     const TABLE_DATE: &str = "2026-10-26";
 
     pub fn new(overrides: BTreeMap<String, ModelPrice>) -> Self {
@@ -58,34 +69,46 @@ impl Prices {
     }
 
     pub fn has_price(&self, model: &str) -> bool {
-        self.cost(model, Usage::default(), Self::table_time()).is_some()
+        self.price(&Bill { model, at: Self::table_time(), ..Bill::default() }).is_some()
     }
 
     /// Loads the built-in table, which takes as long as a small add and can happen beside it.
     pub fn load_table() {
-        ask_table("", Usage::default(), Timestamp::default());
+        table::load();
     }
 
     pub fn table_time() -> Timestamp {
         Timestamp::parse(Self::TABLE_DATE).unwrap_or_default()
     }
 
-    /// In US dollars, at the rates in force at that time.
-    pub(crate) fn cost(&self, model: &str, usage: Usage, at: Timestamp) -> Option<f64> {
-        if !self.overrides.is_empty()
-            && let Some(price) = spellings(model).find_map(|name| self.overrides.get(name))
-        {
-            return Some(Rates::from(price).cost(usage));
-        }
-        let rates = remembered_rates(model, at)?;
-        if whole_input(usage) <= FLAT_TOKENS { Some(rates.cost(usage)) } else { ask_table(model, usage, at) }
+    /// At the rates in force at the time of the call.
+    pub(super) fn price(&self, bill: &Bill<'_>) -> Option<Price> {
+        let own =
+            spellings(bill.model).take_while(|_| !self.overrides.is_empty()).find_map(|name| self.overrides.get(name));
+        let listing = Listing::find(bill.model, bill.provider, bill.at);
+        let (tokens, is_borrowed) = match (own, &listing) {
+            (Some(own), _) => (Rates::from(own).cost(bill.usage, bill.cache_write_1h), false),
+            (None, Some(listing)) => (listing.cost(bill)?, listing.is_borrowed),
+            (None, None) => return None,
+        };
+        let factor = match bill.tier {
+            None | Some("standard" | "default" | "auto") => Some(1.0),
+            Some(tier) => listing.as_ref().and_then(|listing| listing.factor(tier, bill.usage)),
+        };
+        let searches = match bill.web_searches {
+            0 => Some(0.0),
+            count => listing.and_then(|listing| Some(listing.rates.web_search? * count as f64)),
+        };
+        let usd = tokens * factor.unwrap_or(1.0) + searches.unwrap_or(0.0);
+        Some(Price { usd, is_whole: !is_borrowed && factor.is_some() && searches.is_some() })
     }
 }
 
 /// The name, then without its date suffix, then both without a provider's prefix such as `openai/`.
-fn spellings(model: &str) -> impl Iterator<Item = &str> {
+pub(super) fn spellings(model: &str) -> impl Iterator<Item = &str> {
+    let routed = model.split_once('/').map(|(_, name)| name).filter(|name| name.contains('/'));
     let bare = model.rsplit_once('/').or_else(|| model.split_once(':')).map(|(_, name)| name);
-    [Some(model), bare].into_iter().flatten().flat_map(|name| [Some(name), undated(name)]).flatten()
+    [Some(model), routed, bare].into_iter().flatten().flat_map(|name| [Some(name), undated(name)]).flatten()
 }
 
 fn undated(model: &str) -> Option<&str> {
@@ -97,61 +120,31 @@ fn undated(model: &str) -> Option<&str> {
 }
 
 /// Some logs count the cache apart from `input_tokens`; what is left uncached is then nothing, not negative.
-fn whole_input(usage: Usage) -> u64 {
+pub(super) fn whole_input(usage: Usage) -> u64 {
     usage.input_tokens.max(usage.cached_input_tokens.saturating_add(usage.cache_write_tokens))
 }
 
-fn ask_table(model: &str, usage: Usage, at: Timestamp) -> Option<f64> {
-    let usage = genai_prices::Usage::from([
-        (UsageKey::INPUT_TOKENS, whole_input(usage) as f64),
-        (UsageKey::CACHE_READ_TOKENS, usage.cached_input_tokens as f64),
-        (UsageKey::CACHE_WRITE_TOKENS, usage.cache_write_tokens as f64),
-        (UsageKey::OUTPUT_TOKENS, usage.output_tokens as f64),
-    ]);
-    let at = UNIX_EPOCH + Duration::from_millis(at.millis().max(0).unsigned_abs());
-    let ask = |name| genai_prices::calculate(&PriceRequest::new(name, &usage).with_timestamp(at));
-    spellings(model).find_map(|name| ask(name).ok()).map(|price| price.total_price)
-}
-
-fn remembered_rates(model: &str, at: Timestamp) -> Option<Rates> {
-    let mut remembered = REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    if remembered.len() >= MAX_REMEMBERED {
-        remembered.clear();
-    }
-    let key = (Text::from(model), at.millis().div_euclid(PERIOD_MS));
-    *remembered.entry(key).or_insert_with(|| Rates::from_table(model, at))
-}
-
-/// US dollars for each call, and for each token.
+/// US dollars for each call, token and search.
 #[derive(Clone, Copy)]
-struct Rates {
-    call: f64,
-    input: f64,
-    cached_input: f64,
-    cache_write: f64,
-    output: f64,
+pub(super) struct Rates {
+    pub call: f64,
+    pub input: f64,
+    pub cached_input: f64,
+    pub cache_write: f64,
+    pub cache_write_1h: f64,
+    pub output: f64,
+    pub web_search: Option<f64>,
 }
 
 impl Rates {
-    fn from_table(model: &str, at: Timestamp) -> Option<Self> {
-        let call = ask_table(model, Usage::default(), at)?;
-        let rate = |usage| Some((ask_table(model, usage, at)? - call) / FLAT_TOKENS as f64);
-        Some(Self {
-            call,
-            input: rate(Usage { input_tokens: FLAT_TOKENS, ..Usage::default() })?,
-            cached_input: rate(Usage { cached_input_tokens: FLAT_TOKENS, ..Usage::default() })?,
-            cache_write: rate(Usage { cache_write_tokens: FLAT_TOKENS, ..Usage::default() })?,
-            output: rate(Usage { output_tokens: FLAT_TOKENS, ..Usage::default() })?,
-        })
-    }
-
-    fn cost(self, usage: Usage) -> f64 {
+    pub fn cost(self, usage: Usage, cache_write_1h: u64) -> f64 {
         let uncached =
             usage.input_tokens.saturating_sub(usage.cached_input_tokens).saturating_sub(usage.cache_write_tokens);
         self.call
             + self.input * uncached as f64
             + self.cached_input * usage.cached_input_tokens as f64
-            + self.cache_write * usage.cache_write_tokens as f64
+            + self.cache_write * (usage.cache_write_tokens - cache_write_1h) as f64
+            + self.cache_write_1h * cache_write_1h as f64
             + self.output * usage.output_tokens as f64
     }
 }
@@ -163,7 +156,9 @@ impl From<&ModelPrice> for Rates {
             input: price.input / 1e6,
             cached_input: price.cached_input.unwrap_or(price.input) / 1e6,
             cache_write: price.cache_write.unwrap_or(price.input) / 1e6,
+            cache_write_1h: 2.0 * price.input / 1e6,
             output: price.output / 1e6,
+            web_search: None,
         }
     }
 }
@@ -172,20 +167,20 @@ impl From<&ModelPrice> for Rates {
 mod tests {
     use super::*;
 
+    /// The crate has no function that tells its age, so this reads the data that it was built from.
     #[test]
-    fn remembered_rates_agree_with_the_table_for_every_model() {
-        let usage =
-            Usage { input_tokens: 9000, cached_input_tokens: 4000, cache_write_tokens: 700, output_tokens: 350 };
-        let at = Timestamp::parse("2026-03-02T16:29:00Z").unwrap();
-        let providers = genai_prices::Calculator::bundled().providers();
-        let mut priced = 0;
-        for model in providers.filter(|provider| provider.id() != "openrouter").flat_map(|provider| provider.models()) {
-            let Some(asked) = ask_table(model.id(), usage, at) else { continue };
-            let remembered = Prices::default().cost(model.id(), usage, at).unwrap();
-            assert!((asked - remembered).abs() < 1e-12, "{}: {asked} and {remembered}", model.id());
-            priced += 1;
-        }
-        assert!(priced > 100);
+    fn the_date_of_the_table_is_the_last_on_which_it_says_that_a_price_was_verified() {
+        let mut cargo = std::process::Command::new(env!("CARGO"));
+        let listing = cargo
+            .args(["metadata", "--format-version=1", "--offline", "--filter-platform=host-tuple"])
+            .output()
+            .unwrap();
+        let listing: serde_json::Value = serde_json::from_slice(&listing.stdout).unwrap();
+        let package = listing["packages"].as_array().unwrap().iter().find(|package| package["name"] == "genai-prices");
+        let manifest = std::path::Path::new(package.unwrap()["manifest_path"].as_str().unwrap());
+        let data = std::fs::read_to_string(manifest.with_file_name("data/prices.json")).unwrap();
+        let days = data.split("erified on ").skip(1).filter_map(|rest| rest.get(..10));
+        assert_eq!(days.filter(|day| Timestamp::parse(day).is_ok()).max(), Some(Prices::TABLE_DATE));
     }
 
     #[test]
