@@ -40,6 +40,19 @@ fn each_format_has_its_totals_under_any_name_and_after_an_export() {
     // Each model call of a fixture takes 100 tokens, 60 of them from cache, and gives 10.
     let expected = |name: &str| match name {
         "atif.json" | "claude-code-subagent.jsonl" | "codex-subagent.jsonl" => (2, 1, 0),
+        "cursor.jsonl" => (2, 1, 0),
+        "swe-agent.traj" | "codex-exec.jsonl" | "mini-swe-agent.json" | "openhands-trajectory.json" => {
+            (2, 2, u32::from(name != "swe-agent.traj"))
+        }
+        "claude-stream.jsonl"
+        | "cline.json"
+        | "copilot-cli.jsonl"
+        | "gemini-cli.jsonl"
+        | "inspect.json"
+        | "opencode.json"
+        | "openhands.json"
+        | "qwen-code.jsonl" => (2, 1, 1),
+        "messages.json" => (3, 2, 1),
         "atif-subagent.json" => (1, 0, 0),
         "claude-code.jsonl" => (4, 3, 1),
         "codex.jsonl" => (3, 3, 1),
@@ -55,11 +68,12 @@ fn each_format_has_its_totals_under_any_name_and_after_an_export() {
         let runs = rows(&engine, Listing::Runs);
         let totals: Vec<_> = runs.iter().map(|run| json!(TOTALS.map(|key| &run[key]))).collect();
         let (models, tools, failed) = expected(&name);
-        assert_eq!(
-            totals,
-            [json!(["succeeded", models, tools, failed, 100 * models, 60 * models, 10 * models])],
-            "{name}"
-        );
+        let [input, cached, output] = match &*name {
+            "cursor.jsonl" | "messages.json" => [None; 3],
+            "swe-agent.traj" => [Some(200), None, Some(20)],
+            _ => [100, 60, 10].map(|tokens| Some(tokens * models)),
+        };
+        assert_eq!(totals, [json!(["succeeded", models, tools, failed, input, cached, output])], "{name}");
 
         engine.export_events(&Filter::parse("").unwrap(), None, &slice, &Job::default()).unwrap();
         let (_home, again) = open(std::slice::from_ref(&slice));

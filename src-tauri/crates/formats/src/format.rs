@@ -16,6 +16,19 @@ pub const FORMATS: &[&Format] = &[
     &transcripts::claude_code::FORMAT,
     &transcripts::codex::FORMAT,
     &transcripts::atif::FORMAT,
+    &transcripts::claude_code::stream::FORMAT,
+    &transcripts::codex::exec::FORMAT,
+    &transcripts::gemini_cli::FORMAT,
+    &transcripts::qwen_code::FORMAT,
+    &transcripts::copilot_cli::FORMAT,
+    &transcripts::opencode::FORMAT,
+    &transcripts::cline::FORMAT,
+    &transcripts::cursor::FORMAT,
+    &transcripts::openhands::FORMAT,
+    &transcripts::swe_agent::FORMAT,
+    &transcripts::inspect::FORMAT,
+    // Several of the above resemble it.
+    &transcripts::messages::FORMAT,
 ];
 
 pub struct Format {

@@ -14,6 +14,7 @@ mod unrecognised;
 mod usage;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use rastro_model::Event;
 
@@ -60,6 +61,18 @@ pub trait Sink {
 
     /// The reader asks often, and returns early once this is true.
     fn should_stop(&self) -> bool;
+
+    /// Moves every event of one run into another, with what the user wrote on it. Later records replace moved ones.
+    /// Naming a run that was never given does no harm.
+    fn merge_runs(&mut self, _source: SourceId, _from_run_id: &str, _into_run_id: &str) {}
+
+    /// Asks for a source to be read once more, after the present ones. That reading replaces its earlier events.
+    fn read_again(&mut self, _source: SourceId) {}
+
+    /// The file that a source is, if it is one.
+    fn path_of(&self, _source: SourceId) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// A place in a file, after a whole record.

@@ -80,6 +80,15 @@ impl<'a> Output<'a> {
         self.links.insert(key, self.masker.mask_text(run_id).into());
     }
 
+    pub fn unlink(&mut self, subject: &str, note: &str) {
+        self.links.remove(&format!("{} {note}", self.masker.digest(subject)));
+    }
+
+    /// Whether the run of a link, whose id is masked, is this one.
+    pub fn is_run(&self, linked: &str, run_id: &str) -> bool {
+        linked == self.masker.mask_text(run_id)
+    }
+
     /// The notes and runs linked to a subject, in the order of the notes.
     pub fn linked(&self, subject: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> + use<'_> {
         let digest = self.masker.digest(subject);
@@ -137,6 +146,14 @@ impl<'a> Output<'a> {
 
     pub fn default_run_id(&mut self) -> String {
         self.sink.default_run_id(self.source)
+    }
+
+    pub fn path(&self) -> Option<std::path::PathBuf> {
+        self.sink.path_of(self.source)
+    }
+
+    pub fn read_again(&mut self, source: SourceId) {
+        self.sink.read_again(source);
     }
 
     pub fn should_stop(&self) -> bool {

@@ -54,13 +54,14 @@ pub struct Framer<'a> {
     pub settled: Position,
     /// The input is an array, which does not grow at its end.
     pub is_array: bool,
+    arrays: u64,
 }
 
 impl<'a> Framer<'a> {
     pub fn new(input: Input<'a>) -> Self {
         let settled = input.position;
         let (scan, levels, rebuilt) = Default::default();
-        Self { input, scan, levels, reopened: None, indent: 0, rebuilt, settled, is_array: false }
+        Self { input, scan, levels, reopened: None, indent: 0, rebuilt, settled, is_array: false, arrays: 0 }
     }
 
     pub fn next(&mut self) -> io::Result<Option<Piece<'_>>> {
@@ -79,7 +80,13 @@ impl<'a> Framer<'a> {
                     Err(flaw) if self.descend(flaw) => {}
                     Err(flaw) => return unreadable(self.skip_damaged(flaw)?),
                 },
-                Some(b'[') if self.levels.is_empty() && self.opens_array()? => self.enter(None, 1),
+                Some(b'[')
+                    if self.levels.len() < 2
+                        && self.levels.iter().all(|level| level.opening.is_none())
+                        && self.opens_array()? =>
+                {
+                    self.enter(None, 1)
+                }
                 Some(b']') if !self.levels.is_empty() => self.leave()?,
                 Some(_) => {
                     self.skip(false)?;
@@ -143,6 +150,7 @@ impl<'a> Framer<'a> {
         let bytes = self.input.behind(len);
         let reopened = self.reopened.take();
         let openings = || self.levels.iter().filter_map(|level| level.opening.as_deref());
+        let is_part = reopened.is_some() || openings().next().is_some();
         let utf8 = std::str::from_utf8(bytes);
         if let (Ok(text), None, None) = (utf8, &reopened, openings().next()) {
             let entries = self.scan.members.iter().map(|member| {
@@ -156,6 +164,8 @@ impl<'a> Framer<'a> {
                 line,
                 is_tidy,
                 is_mended: false,
+                is_part: false,
+                array: self.arrays,
                 counted: Cell::default(),
             };
         }
@@ -163,13 +173,15 @@ impl<'a> Framer<'a> {
         self.rebuilt.extend(openings());
         self.rebuilt.push_str(&join(reopened, bytes));
         self.rebuilt.extend(openings().map(|_| "]}"));
-        Frame { is_mended: utf8.is_err(), ..Frame::of(Json::trusted(&self.rebuilt), line) }
+        Frame { is_mended: utf8.is_err(), is_part, array: self.arrays, ..Frame::of(Json::trusted(&self.rebuilt), line) }
     }
 
     /// Tells `[{"type": …` from `[INFO] …`.
     fn opens_array(&mut self) -> io::Result<bool> {
         self.input.has(1024)?;
-        Ok(matches!(self.input.window()[1..].trim_ascii_start(), [] | [b'{' | b']', ..]))
+        let inside = self.input.window()[1..].trim_ascii_start();
+        let innermost = inside.strip_prefix(b"[").map_or(inside, <[u8]>::trim_ascii_start);
+        Ok(matches!(inside, [] | [b']', ..]) || innermost.starts_with(b"{"))
     }
 
     /// Steps into the list of records of a document that cannot be read whole, so that one flaw loses one record.
@@ -196,6 +208,7 @@ impl<'a> Framer<'a> {
 
     fn enter(&mut self, opening: Option<String>, len: usize) {
         self.is_array |= opening.is_none();
+        self.arrays += u64::from(opening.is_none());
         self.levels.push(Level { opening, line: self.input.line(), indent: self.indent });
         self.input.advance(len, memchr::memchr_iter(b'\n', &self.input.window()[..len]).count() as u64);
     }

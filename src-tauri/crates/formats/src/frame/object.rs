@@ -13,6 +13,10 @@ pub struct Frame<'a> {
     pub is_tidy: bool,
     /// Bytes that were not UTF-8 have been replaced.
     pub is_mended: bool,
+    /// It is a huge or damaged document, with only some of the records of its list.
+    pub is_part: bool,
+    /// How many arrays the file has begun at its top, up to this object.
+    pub array: u64,
     /// The offset of the last value whose line was asked for, and the line breaks before it.
     pub(super) counted: Cell<(usize, u64)>,
 }
@@ -25,6 +29,8 @@ impl<'a> Frame<'a> {
             line,
             is_tidy: false,
             is_mended: false,
+            is_part: false,
+            array: 0,
             counted: Cell::default(),
         }
     }

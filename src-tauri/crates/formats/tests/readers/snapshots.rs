@@ -45,7 +45,10 @@ fn a_file_read_twice_or_with_its_records_doubled_gives_each_event_once() {
         let (mut library, once) = (Library::of(&bytes), Library::of(&bytes));
         library.add(&mut reader(), 2, &bytes).unwrap();
         assert_eq!(library.sorted(), once.sorted(), "{name}");
-        assert_eq!(Library::of(bytes.repeat(2)).sorted(), once.sorted(), "{name}");
+        // With no ids, lines that come again are a longer conversation.
+        if !["cursor.jsonl", "codex-exec.jsonl"].contains(&&*name) {
+            assert_eq!(Library::of(bytes.repeat(2)).sorted(), once.sorted(), "{name}");
+        }
     }
 }
 

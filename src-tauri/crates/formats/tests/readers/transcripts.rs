@@ -103,7 +103,9 @@ fn a_flaw_after_the_steps_loses_no_step() {
 fn a_bad_line_or_a_new_kind_of_line_loses_nothing_else() {
     for name in ["claude-code.jsonl", "codex.jsonl"] {
         let text = fixture(name);
-        let library = Library::of(text.replacen('\n', "\n{\"type\":\"brand-new\"}\n{\"type\":\"user\",\"mess\n", 1));
+        let mut library =
+            Library::of(text.replacen('\n', "\n{\"type\":\"brand-new\"}\n{\"type\":\"user\",\"mess\n", 1));
+        assert_eq!(library.events.extract_if(.., |event| event.json.contains("brand-new")).count(), 1);
         assert_eq!(library.sorted(), Library::of(&text).sorted());
         assert_eq!(library.warnings.iter().map(|warning| warning.0).collect::<Vec<_>>(), [3]);
     }

@@ -1,5 +1,6 @@
 //! Harbor's Agent Trajectory Interchange Format: one document of steps, often with no times.
 
+mod family;
 mod trajectory;
 
 use rastro_model::Json;
@@ -52,7 +53,7 @@ impl Translator for Atif {
 
     fn flush(&mut self, out: &mut Output<'_>) {
         self.tell_waiting(out);
-        self.current.iter_mut().for_each(|trajectory| trajectory.conversation.flush(out));
+        self.current.iter_mut().for_each(|trajectory| trajectory.flush(out));
     }
 
     fn waiting_bytes(&self) -> usize {
@@ -67,9 +68,11 @@ impl Atif {
             let first_step = items_of(frame.json, "steps").next().and_then(|step| step.get("step_id")?.as_u64());
             let is_other = |current: &mut Trajectory| current.head != head(frame.json) || first_step == Some(1);
             if let Some(mut done) = self.current.take_if(is_other) {
-                done.conversation.flush(out);
+                done.flush(out);
             }
-            self.current.get_or_insert_with(|| Trajectory::new(frame.json, out)).read(frame.json, &frame, out);
+            self.current
+                .get_or_insert_with(|| Trajectory::new(frame.json, out.path(), out))
+                .read(frame.json, &frame, out);
         }
     }
 }

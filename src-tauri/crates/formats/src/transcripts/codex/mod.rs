@@ -1,18 +1,25 @@
 //! The rollouts of Codex CLI. A model call shows only as a change in the running count of tokens.
 
+pub mod exec;
+mod lineage;
+mod replies;
 mod tools;
 
 use foldhash::HashMap;
+use rastro_model::Json;
 use rastro_model::message::{Message, SYSTEM, USER, text_of};
-use rastro_model::object::{Object, Raw, first_of, owned_text};
-use rastro_model::{Json, Timestamp};
+use rastro_model::object::{Object, first_of, owned_text};
 
-use super::{Conversation, Moment, Seen, ToolResult, subagent};
+use self::lineage::{Lineage, Origin};
+use self::replies::{Replies, Sent};
+use super::inserted::typed_words;
+use super::{About, Conversation, Moment, Seen, subagent};
+use crate::builder::{end_id, start_id};
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
 use crate::output::Output;
 use crate::required::{required_id, required_time};
-use crate::usage::Usage;
+use crate::usage::service_tier;
 
 pub const FORMAT: Format = Format {
     name: "codex",
@@ -26,261 +33,234 @@ pub const FORMAT: Format = Format {
     start: || Box::new(Codex::default()),
 };
 
-/// Lines written within this many milliseconds of each other were written at once.
-const BURST_MS: i64 = 50;
-/// A fork starts with a copy of its parent's lines, all stamped within this time.
-const REPLAY_MS: i64 = 1000;
+/// Kinds of record that only repeat others.
+const REPEATS: &[&str] = &[
+    "agent_message",
+    "agent_reasoning",
+    "agent_reasoning_raw_content",
+    "collab_agent_spawn_end",
+    "collab_close_end",
+    "collab_waiting_end",
+    "context_compacted",
+    "image_generation_end",
+    "mcp_tool_call_end",
+    "session_meta",
+    "token_usage_record",
+    "user_message",
+    "web_search_end",
+];
 
 #[derive(Default)]
 struct Codex {
-    conversation: Option<Conversation>,
-    session_id: String,
-    model: Option<String>,
-    replies: u64,
-    /// The running count, once one was seen.
-    total: Option<Usage>,
-    /// What the model has been sent since the latest reply, and when.
-    sent: Option<(Sent, Timestamp)>,
-    /// Exit codes that came before their result.
-    exit_codes: HashMap<String, i64>,
-    replay: Option<Replay>,
+    rollout: Option<Rollout>,
     seen: Seen,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Sent {
-    Prompt,
-    Result,
-}
-
-struct Replay {
-    since: Timestamp,
-    /// The copy ends with the fork's own first prompt.
-    prompt: Option<(String, Moment)>,
+#[derive(Default)]
+struct Rollout {
+    conversation: Conversation,
+    thread_id: String,
+    lineage: Lineage,
+    replies: Replies,
+    /// The id of the turn that is running, and whether it has had its prompt.
+    turn: Option<(String, bool)>,
+    /// What lines of their own have said of a call before its result came.
+    noted: HashMap<String, tools::Noted>,
+    /// The lines of the copy that an earlier reading may have made a model call of.
+    copied_replies: u64,
 }
 
 impl Translator for Codex {
     fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         let kind = frame.text("type").ok_or("the record has no `type`")?;
-        if !matches!(&*kind, "session_meta" | "turn_context" | "response_item" | "event_msg" | "compacted") {
+        if !self.seen.is_new(frame.json.raw()) {
+            return Ok(());
+        } else if !matches!(&*kind, "session_meta" | "turn_context" | "response_item" | "event_msg" | "compacted") {
+            let rollout = self.rollout.as_mut().filter(|_| !REPEATS.contains(&&*kind));
+            rollout.into_iter().for_each(|rollout| rollout.conversation.keep(&kind, frame.json, frame.line, out));
             return Ok(());
         }
         let payload = frame.get("payload").ok_or("the record has no `payload`")?;
         let moment = Moment { at: required_time("timestamp", frame.get("timestamp"))?, line: frame.line };
-        if !self.seen.is_new(frame.json.raw()) {
-            return Ok(());
-        }
-        let mut conversation = match self.conversation.take() {
-            Some(conversation) => conversation,
-            None if kind == "session_meta" => self.begin(payload, out)?,
-            None => Conversation::new(&out.default_run_id(), None, FORMAT.title),
+        let rollout = match &mut self.rollout {
+            Some(rollout) => rollout,
+            None if kind == "session_meta" => {
+                self.rollout = Some(Rollout::new(payload, moment, out)?);
+                return Ok(());
+            }
+            None => {
+                let conversation = Conversation::new(&out.default_run_id(), None, FORMAT.title);
+                self.rollout.insert(Rollout { conversation, ..Rollout::default() })
+            }
         };
-        if let Some(Replay { prompt: Some((text, moment)), .. }) =
-            self.replay.take_if(|replay| moment.at.millis_since(replay.since) > REPLAY_MS)
-        {
-            conversation.prompt(&self.id("prompt", moment), text, moment, out);
-        }
-        match (&*kind, &*payload.text("type").unwrap_or_default()) {
-            ("session_meta", _) if payload.text("id").is_some_and(|id| id != self.session_id) => {
-                self.replay = Some(Replay { since: moment.at, prompt: None });
-            }
-            ("turn_context", _) => self.model = owned_text(payload.get("model")).or(self.model.take()),
-            ("event_msg", "token_count") => self.count(&mut conversation, payload, moment, out),
-            (_, word) if let Some(replay) = &mut self.replay => {
-                let text = payload.get("content").map(text_of).filter(|text| word == "message" && !is_injected(text));
-                if let Some(text) = text.filter(|_| payload.text("role").as_deref() == Some(USER)) {
-                    replay.prompt = Some((text, moment));
+        rollout.take_settings(&kind, payload);
+        match rollout.lineage.origin(frame, payload, moment.at, out) {
+            Origin::Copied | Origin::Held => rollout.pass_over(payload, moment, out),
+            Origin::Own(held) => {
+                for (text, line) in held {
+                    let held = Json::trusted(&text);
+                    rollout.record(held, Moment { at: required_time("timestamp", held.get("timestamp"))?, line }, out);
                 }
+                rollout.record(frame.json, moment, out);
             }
-            ("response_item", word) => self.item(&mut conversation, word, payload, moment, out),
-            ("event_msg", "exec_command_end") => {
-                let code = owned_text(payload.get("call_id")).zip(payload.get("exit_code").and_then(Json::as_i64));
-                self.exit_codes.extend(code.filter(|(call_id, _)| conversation.open_tools.contains_key(call_id)));
-            }
-            ("event_msg", "turn_aborted") => conversation.interrupt(&self.id("abort", moment), moment, out),
-            ("event_msg", "error") => {
-                conversation.answer = None;
-                conversation.note(
-                    &self.id("error", moment),
-                    "turn.failed",
-                    payload.text("message").as_deref(),
-                    moment,
-                    out,
-                );
-            }
-            ("compacted", _) => {
-                conversation.note(&self.id("compacted", moment), "context.compacted", None, moment, out)
-            }
-            _ => {}
         }
-        self.conversation = Some(conversation);
         Ok(())
     }
 
     fn flush(&mut self, out: &mut Output<'_>) {
-        self.conversation.iter_mut().for_each(|conversation| conversation.flush(out));
+        let Some(rollout) = &mut self.rollout else { return };
+        rollout.lineage.describe(&mut rollout.conversation.relatives, out);
+        rollout.conversation.flush(out);
+        rollout.lineage.flush(out);
+        for surplus in 1..=std::mem::take(&mut rollout.copied_replies) {
+            rollout.withdraw(&rollout.reply_id(rollout.replies.count + surplus), out);
+        }
     }
 }
 
-impl Codex {
-    /// A sub-agent's events go to its parent's run, whether or not that is read.
-    fn begin(&mut self, about: Json<'_>, out: &mut Output<'_>) -> Result<Conversation, String> {
-        self.session_id = required_id("payload.id", about.get("id"))?;
-        let spawn = about.path(&["source", "subagent", "thread_spawn"]);
-        let mut conversation = match spawn.and_then(|spawn| owned_text(spawn.get("parent_thread_id"))) {
-            Some(parent) => {
-                let run_id = out.linked_run(&format!("codex {parent}")).unwrap_or(parent);
-                out.link(&format!("codex {}", self.session_id), "", &run_id);
-                let name = owned_text(first_of(about, &["agent_nickname", "agent_role"])).unwrap_or("sub-agent".into());
-                Conversation::new(&run_id, Some(subagent::call_id(&self.session_id)), &name)
+impl Rollout {
+    fn new(meta: Json<'_>, moment: Moment, out: &mut Output<'_>) -> Result<Self, String> {
+        let thread_id = required_id("payload.id", meta.get("id"))?;
+        let spawned_by = meta.path(&["source", "subagent", "thread_spawn", "parent_thread_id"]);
+        let parent_id = owned_text(spawned_by.or(meta.get("parent_thread_id")));
+        let mut conversation = match &parent_id {
+            Some(parent_id) => {
+                let name = owned_text(first_of(meta, &["agent_nickname", "agent_role"])).unwrap_or("sub-agent".into());
+                subagent::join(&thread_id, &name, parent_id, out)
             }
-            None => Conversation::new(&self.session_id, None, FORMAT.title),
+            None => Conversation::new(&thread_id, None, FORMAT.title),
         };
-        conversation.labels = Object::default()
-            .with("agent", FORMAT.title)
-            .with("project", about.text("cwd").as_ref().and_then(|folder| folder.rsplit(['/', '\\']).next()))
-            .with("branch", about.path(&["git", "branch"]))
-            .with("version", about.get("cli_version"));
-        conversation.meta = Object::rest(about, &["id", "cli_version"]);
-        Ok(conversation)
+        conversation.about = About {
+            cwd: owned_text(meta.get("cwd")),
+            branch: owned_text(meta.path(&["git", "branch"])),
+            version: owned_text(meta.get("cli_version")),
+            meta: Object::rest(meta, &["id", "cli_version"]),
+            ..About::of(FORMAT.title, Some(parent_id.as_ref().unwrap_or(&thread_id)))
+        };
+        let lineage = Lineage::new(meta, [&thread_id, &conversation.run_id], parent_id.as_deref(), moment.at, out);
+        lineage.describe(&mut conversation.relatives, out);
+        let replies = Replies { provider: owned_text(meta.get("model_provider")), ..Replies::default() };
+        Ok(Self { conversation, thread_id, lineage, replies, ..Self::default() })
     }
 
     /// An id for a record that has none. It is apart from those of the other files of its run.
     fn id(&self, word: &str, moment: Moment) -> String {
-        self.numbered(word, moment.at.millis().unsigned_abs())
+        format!("{word}-{}-{}", self.short_id(), moment.at.millis())
     }
 
-    fn numbered(&self, word: &str, number: u64) -> String {
-        format!(
-            "{word}-{}-{number}",
-            &self.session_id[self.session_id.ceil_char_boundary(self.session_id.len().saturating_sub(8))..]
-        )
+    fn reply_id(&self, number: u64) -> String {
+        format!("model-{}-{}{number}", self.short_id(), self.lineage.page)
     }
 
-    /// The id of the model call that a record belongs to.
-    fn reply_id(&mut self, is_new: bool) -> String {
-        if is_new {
-            self.replies += 1;
-            self.sent = None;
-        }
-        self.numbered("model", self.replies)
+    fn short_id(&self) -> &str {
+        &self.thread_id[self.thread_id.ceil_char_boundary(self.thread_id.len().saturating_sub(8))..]
     }
 
-    /// Some versions write the count before the items of its call, and some after.
-    fn count(&mut self, conversation: &mut Conversation, payload: Json<'_>, moment: Moment, out: &mut Output<'_>) {
-        let Some(total) = payload.path(&["info", "total_token_usage"]).map(Usage::read) else { return };
-        let before = self.total.replace(total).unwrap_or_default();
-        let grown = |now: Option<u64>, then: Option<u64>| now.map(|now| now.saturating_sub(then.unwrap_or(0)));
-        let usage = payload.path(&["info", "last_token_usage"]).map(Usage::read).unwrap_or(Usage {
-            reasoning: grown(total.reasoning, before.reasoning),
-            input: grown(total.input, before.input),
-            cached: grown(total.cached, before.cached),
-            cache_write: grown(total.cache_write, before.cache_write),
-            output: grown(total.output, before.output),
-        });
-        if total == before || !total.has_tokens() || !usage.has_tokens() || self.replay.is_some() {
+    fn take_settings(&mut self, kind: &str, payload: Json<'_>) {
+        let Some(settings) = payload.get("thread_settings").or((kind == "turn_context").then_some(payload)) else {
             return;
-        }
-        let is_new = conversation.reply.as_ref().is_none_or(|reply| reply.usage.has_tokens());
-        let (id, is_running) = (self.reply_id(is_new), self.sent.is_none());
-        // A call that says nothing, such as a compaction, leaves the last answer standing.
-        let answer = conversation.answer.clone();
-        let reply = conversation.reply(&id, self.model.clone(), moment, out);
-        reply.usage = usage;
-        if is_running && reply.message.tool_calls().next().is_none() {
-            reply.end = moment;
-        }
-        conversation.answer = answer;
-    }
-
-    fn item(
-        &mut self,
-        conversation: &mut Conversation,
-        word: &str,
-        item: Json<'_>,
-        moment: Moment,
-        out: &mut Output<'_>,
-    ) {
-        let role = item.text("role").unwrap_or_default();
-        let text = || item.get("content").map(text_of).unwrap_or_default();
-        if word.ends_with("_output") {
-            self.sent = Some((Sent::Result, moment.at));
-            return self.result(conversation, item, moment, out);
-        } else if word == "message" && role != "assistant" {
-            let text = text();
-            if role != USER || is_injected(&text) {
-                return conversation.tell(Message::new(SYSTEM, text), Some(moment));
-            }
-            self.sent = Some((Sent::Prompt, moment.at));
-            return conversation.prompt(&self.id("prompt", moment), text, moment, out);
-        }
-        let is_call = word.ends_with("_call");
-        if !is_call && !matches!(word, "message" | "reasoning") {
-            return;
-        }
-
-        let is_counted = conversation.reply.as_ref().map(|reply| reply.usage.has_tokens());
-        let is_new = match (is_counted, self.sent) {
-            (None, _) | (_, Some((Sent::Prompt, _))) => true,
-            // Results may come between the calls of one reply.
-            (Some(is_counted), Some((Sent::Result, at))) => {
-                !is_call || moment.at.millis_since(at) > BURST_MS && (is_counted || self.total.is_none())
-            }
-            (Some(_), None) => false,
         };
-        let id = self.reply_id(is_new);
-        let reply = conversation.reply(&id, self.model.clone(), moment, out);
-        // Where the count came first, the items were written only after their tools had run.
-        if !reply.usage.has_tokens() {
-            reply.end = moment;
-        }
-        if is_call {
-            let call = tools::call(word, item);
-            let (call_id, start) = (call.id.clone(), Moment { at: reply.end.at, ..moment });
-            let call_id = call_id.unwrap_or_else(|| format!("{id}-{}", reply.message.tool_calls().count()));
-            reply.message.call(call.clone());
-
-            conversation.request_tool(&call_id, call, start, out);
-            if matches!(word, "web_search_call" | "image_generation_call") {
-                conversation.end_tool(&call_id, ToolResult::default(), moment, out);
-            }
-        } else if word == "reasoning" {
-            reply.message.think(&item.get("summary").map(text_of).unwrap_or_default());
-            reply.message.think(&text());
-        } else {
-            reply.message.say(&text());
-            conversation.answer = Some(text()).filter(|_| item.text("phase").as_deref() != Some("commentary"));
+        let replies = &mut self.replies;
+        replies.model = owned_text(settings.get("model")).or(replies.model.take());
+        replies.provider = owned_text(settings.get("model_provider_id")).or(replies.provider.take());
+        if kind != "turn_context" || settings.get("service_tier").is_some() {
+            replies.service_tier = settings.text("service_tier").and_then(|tier| service_tier(&tier));
         }
     }
 
-    fn result(&mut self, conversation: &mut Conversation, item: Json<'_>, moment: Moment, out: &mut Output<'_>) {
-        let call_id = item.text("call_id").unwrap_or_default();
-        let output = first_of(item, &["output", "tools"]).unwrap_or(Json::NULL);
-        let unpacked = Raw::unpacked(output);
-        let fields = unpacked.json();
-        let tool = conversation.open_tools.get(&*call_id).filter(|tool| tool.call.name == "spawn_agent");
-        if let Some((tool, agent_id)) = tool.zip(fields.text("agent_id")) {
-            let agent_call = subagent::call_id(&agent_id);
-            let task = tool.call.args.as_ref().and_then(|args| args.json().text("message"));
-            let name = fields.text("nickname").unwrap_or("sub-agent".into());
-            conversation.start_agent(
-                &agent_call,
-                subagent::started(&agent_call, &name, task.as_deref(), tool.start),
-                Some(&call_id),
-                out,
-            );
-            out.link(&format!("codex {agent_id}"), "", &conversation.run_id);
+    /// A line of the parent's history.
+    fn pass_over(&mut self, payload: Json<'_>, moment: Moment, out: &mut Output<'_>) {
+        out.count_record();
+        self.replies.take_total(payload);
+        if self.lineage.was_guessed {
+            self.copied_replies += 1;
+            self.withdraw(&self.id("prompt", moment), out);
+            // In a sub-agent's run, a call of this id is the parent's own.
+            let call_id = payload.text("call_id").filter(|_| self.conversation.agent_call.is_none());
+            call_id.iter().for_each(|call_id| self.withdraw(call_id, out));
         }
+    }
 
-        let result = tools::result(output, fields, self.exit_codes.remove(&*call_id));
-        conversation.end_tool(&call_id, result, moment, out);
+    fn withdraw(&self, call_id: &str, out: &mut Output<'_>) {
+        [start_id(call_id), end_id(call_id)].iter().for_each(|id| out.retract(&self.conversation.run_id, id));
+    }
+
+    fn record(&mut self, record: Json<'_>, moment: Moment, out: &mut Output<'_>) {
+        let (kind, payload) = (record.text("type").unwrap_or_default(), record.get("payload").unwrap_or(Json::NULL));
+        let word = payload.text("type").unwrap_or(kind.clone());
+        match (&*kind, &*word) {
+            ("turn_context", _) | (_, "task_started" | "turn_started") => {
+                let id = owned_text(payload.get("turn_id"));
+                if id.as_ref() != self.turn.as_ref().map(|(id, _)| id) {
+                    self.turn = id.map(|id| (id, false));
+                }
+            }
+            ("compacted", _) => self.conversation.compact(&self.id("compacted", moment), None, moment, out),
+            ("response_item", "message") if payload.text("role").as_deref() != Some("assistant") => {
+                self.hear(payload, moment, out);
+            }
+            ("response_item", "agent_message") | (_, "inter_agent_communication") => {
+                let message = Message::of(SYSTEM, payload.get("content").unwrap_or(Json::NULL));
+                self.replies.sent = Some((Sent::Prompt, moment.at));
+                if self.conversation.agent_call.is_some() && !self.conversation.has_begun() {
+                    self.conversation.prompt(&self.id("prompt", moment), &message.text(), message, moment, out);
+                } else {
+                    self.conversation.tell(message, Some(moment));
+                }
+            }
+            ("response_item", _) if word.ends_with("_output") => self.result(payload, moment, out),
+            ("response_item", _) if word.ends_with("_call") || matches!(&*word, "message" | "reasoning") => {
+                self.model_item(&word, payload, moment, out);
+            }
+            (_, "token_count") => self.count(payload, moment, out),
+            (_, "exec_command_end" | "patch_apply_end") => self.work_ended(payload, moment, out),
+            (_, "sub_agent_activity") => self.agent_activity(payload, moment, out),
+            (_, "item_completed") => self.item_completed(payload, moment, out),
+            (_, "turn_aborted") => {
+                self.turn = None;
+                self.conversation.interrupt(&self.id("abort", moment), moment, out);
+            }
+            (_, "error") => self.fail(payload, moment, out),
+            (_, "task_complete" | "turn_complete") => {
+                self.turn = None;
+                payload.get("error").into_iter().for_each(|error| self.fail(error, moment, out));
+            }
+            _ if REPEATS.contains(&&*word) => {}
+            _ => self.conversation.keep(&word, record, moment.line, out),
+        }
+    }
+
+    fn hear(&mut self, item: Json<'_>, moment: Moment, out: &mut Output<'_>) {
+        let message = Message::of(USER, item.get("content").unwrap_or(Json::NULL));
+        let mut typed = message.clone();
+        // Tags of their own stand around each picture.
+        typed.parts.retain(|part| {
+            !matches!(part, rastro_model::message::Part::Text(text) if text.starts_with("<image") || text == "</image>")
+        });
+        let text = typed.text();
+        let words = typed_words(&text);
+        if item.text("role").as_deref() != Some(USER) || is_injected(words) {
+            return self.conversation.tell(Message { role: SYSTEM.into(), ..message }, Some(moment));
+        }
+        self.replies.sent = Some((Sent::Prompt, moment.at));
+        let is_running = self.turn.as_mut().is_some_and(|(_, was_prompted)| std::mem::replace(was_prompted, true));
+        if is_running && self.conversation.answer.is_none() {
+            self.conversation.queue(&self.id("queued", moment), words, moment, out);
+            self.conversation.tell(message, Some(moment));
+        } else {
+            self.conversation.prompt(&self.id("prompt", moment), words, message, moment, out);
+        }
+    }
+
+    fn fail(&mut self, error: Json<'_>, moment: Moment, out: &mut Output<'_>) {
+        self.conversation.fail(&self.id("error", moment), &text_of(error.get("message").unwrap_or(error)), moment, out);
     }
 }
 
 /// Context that Codex sends in the person's name.
 fn is_injected(text: &str) -> bool {
-    let text = text.trim();
     let last_tag = text.strip_suffix('>').and_then(|rest| rest.rsplit_once("</")).map(|(_, tag)| tag);
     let is_tagged = text.starts_with('<') && last_tag.is_some_and(|tag| tag.contains('_') || tag == "skill");
-    is_tagged || text.starts_with("# AGENTS.md instructions") || text.starts_with("Warning: apply_patch was requested")
+    let starts = ["# AGENTS.md instructions", "Warning: apply_patch was requested", "Warning: The maximum number of"];
+    text.is_empty() || is_tagged || starts.iter().any(|start| text.starts_with(start))
 }
