@@ -3,13 +3,16 @@
 mod approvals;
 mod artifacts;
 mod calls;
+mod checks;
 mod cost;
 mod effects;
 mod file_error;
 mod findings;
 pub mod graph;
+mod paths;
 pub mod review;
 pub mod rules;
+mod shell;
 mod story;
 mod summary;
 mod tools;
@@ -58,7 +61,8 @@ pub fn analyse(mut events: Vec<Event>, context: &Context<'_>) -> Run {
         overlay: Default::default(),
         findings: Vec::new(),
     };
-    let tools = tools::sort(&run, context.settings);
+    let mut tools = tools::sort(&run, context.settings);
+    run.checks = checks::derive(&run, &mut tools);
     effects::derive(&mut run, &tools);
     let spend = cost::derive(&mut run, context.prices, finished);
     summary::complete(&mut run, spend);

@@ -1,8 +1,15 @@
 //! Turns of phrase that findings and stories share.
 
 use rastro_model::{Approval, Artifact, CallIx, CallKind, CallStatus, Run};
+use regex::Regex;
 
 use crate::effects;
+
+/// A regular expression in which spaces and line breaks mean nothing. Its classes are ASCII, which compiles far faster.
+pub(crate) fn pattern(source: &str) -> Regex {
+    let ascii = source.replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)");
+    Regex::new(&format!("(?x){ascii}")).expect("the pattern is valid")
+}
 
 /// `1 lap`, `3 laps`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {

@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 use rastro_model::filter::{FieldPath, Filter};
 use rastro_model::{CallIx, CallStatus, CheckRow, EventIx, EventType, Json, RuleResult, Run, RunRow};
 
-use super::paths::{self, Places};
+use super::paths::Places;
 use super::{Check, Rule};
-use crate::tools;
 use crate::wording::{counted, dollars, listed};
+use crate::{paths, tools};
 
 struct Objection {
     result: RuleResult,
@@ -104,7 +104,10 @@ fn within(run: &Run, calls: &[CallIx], places: &Places) -> Option<Objection> {
         .map(|cwd| paths::resolve(&cwd));
     let holds = |call| {
         let path = paths::resolve(&stated(run, call, |fields| tools::path(fields.get("args")?))?);
-        Some(places.hold(&path) || paths::inside(&path, cwd.as_deref()).is_some_and(|path| places.hold(path)))
+        Some(
+            places.hold(&path)
+                || cwd.as_deref().and_then(|cwd| paths::inside(&path, cwd)).is_some_and(|path| places.hold(path)),
+        )
     };
     each_call(calls, holds, &format!("outside {}", listed(&places.patterns)), "args.path or args.file_path")
 }

@@ -1,6 +1,7 @@
 //! What a tool's name says about it.
 
 use super::{Access, Traits};
+use crate::checks::runners;
 
 const WRITING: &[&str] = &["write", "edit", "patch", "create", "delete", "update", "insert", "upload", "deploy"];
 /// Writing verbs whose effect happens again when the call is repeated.
@@ -8,6 +9,7 @@ const ONE_OFF: &[&str] = &["pay", "charge", "refund", "send", "post", "publish"]
 const READING: &[&str] = &["read", "get", "list", "search", "fetch", "find", "grep", "glob"];
 const PLANNING: &[&str] = &["todo", "todos", "plan"];
 const TESTING: &[&str] = &["test", "tests", "pytest", "jest", "vitest", "rspec", "nextest", "unittest"];
+const SHOWING: &[&str] = &["read", "cat", "view", "grep", "browse", "scrape", "file", "page", "log", "logs"];
 const WAITING: &[&str] = &["wait", "poll", "sleep"];
 
 /// The words of `write_file`, `WriteFile`, `HTTPGet` or `fs.write`, in lower case.
@@ -38,13 +40,17 @@ pub(super) fn traits(name: &str) -> Traits {
         Some(_) if !has(PLANNING) => Access::Writes,
         _ => Access::Neither,
     };
+    let is_test = has(TESTING) && access == Access::Neither && !has(&["connection"]);
     Traits {
         access,
-        is_test: has(TESTING),
+        is_test,
+        check: runners::of_tool(name, is_test),
         is_one_off: access == Access::Writes && verb.is_some_and(|verb| ONE_OFF.contains(&verb)),
         waits: has(WAITING),
         answers_with_one: matches!(words.last().map(String::as_str), Some("grep" | "rg" | "diff")),
         is_editor: has(&["edit", "editor"]),
+        is_shell: has(&["bash", "shell", "sh", "terminal", "powershell"]),
+        shows_content: access != Access::Writes && has(SHOWING),
     }
 }
 

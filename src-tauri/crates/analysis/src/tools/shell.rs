@@ -1,52 +1,36 @@
 //! Which program a shell call stands for, and what it may do.
 
-use rastro_model::Json;
+use rastro_model::CheckKind;
 
-use super::script::{self, Command};
 use super::{Access, Traits, names};
+use crate::checks::runners;
+use crate::paths;
+use crate::shell::{Command, Script, among, past_flags};
 
-const SHELLS: &str = "sh bash zsh dash fish pwsh powershell";
-/// Words that prepare or structure a script, and run nothing of note.
-const SCAFFOLDING: &str = "cd pushd popd export source . set unset for done fi esac } true : exit";
-/// Words that run the rest of the command.
-const PREFIXES: &str = "sudo env time timeout nice nohup exec xargs npx bunx uvx if then else elif while do ! {";
-/// Programs that run the rest of the command after `run` or `exec`.
-const RUNNERS: &str = "uv poetry pipenv pdm hatch conda bundle pipx";
-const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun";
-const WITH_SUBCOMMAND: &str = "git cargo go make just docker kubectl gh pip pip3 dotnet mvn mvnw gradle gradlew mix \
-    swift deno rails rake terraform apt apt-get brew bazel flutter dart composer";
-const FLAGS_WITH_VALUE: &str = "-C -c --with --project --directory --python --prefix --filter --manifest-path --cwd";
+const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun mise";
+const WITH_SUBCOMMAND: &str = "git cargo go make just task docker kubectl gh pip pip3 dotnet mvn mvnw gradle gradlew \
+    mix swift deno rails rake terraform apt apt-get brew bazel flutter dart composer uv poetry conda bundle sh bash zsh";
 const READING: &str = "ls cat grep egrep fgrep rg ag find fd diff cmp head tail wc pwd echo printf which whereis type \
-    stat file tree du df sort uniq cut tr nl less more jq awk sed test [ [[ date whoami uname printenv ps basename \
-    dirname realpath readlink od xxd hexdump strings sha256sum md5sum column sleep";
-const READING_GIT: &str = "status diff log show grep blame ls-files ls-tree rev-parse describe shortlog cat-file";
-const ANSWERING: &str = "grep egrep fgrep rg diff cmp test [ [[";
-
-/// Scripts within scripts are followed this deep.
-const MAX_NESTING: u8 = 4;
-
-fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
+    stat file tree du df sort uniq cut tr nl less more jq awk sed test [ date whoami uname printenv ps pgrep lsof \
+    basename dirname realpath readlink od xxd hexdump strings sha256sum md5sum column sleep command dir findstr \
+    get-content get-childitem select-string select-object";
+const READING_GIT: &str = "status diff log show grep blame ls-files ls-tree rev-parse rev-list describe shortlog \
+    cat-file merge-base check-ignore";
+const ANSWERING: &str = "grep egrep fgrep rg diff cmp test [ which pgrep lsof command findstr check-ignore merge-base";
 
 struct Program {
     /// With its subcommand: `git push`.
     name: String,
     traits: Traits,
+    is_check: bool,
 }
 
-/// The program that stands for the command, which is text or a list, and the traits of all that it runs.
-pub(super) fn classify(command: Json<'_>) -> Option<(String, Traits)> {
-    let mut programs = Vec::new();
-    let commands = if command.is_array() {
-        vec![Command { words: command.items().filter_map(Json::as_text).map(String::from).collect(), redirects: false }]
-    } else {
-        script::commands(&command.as_str()?)
-    };
-    commands.iter().for_each(|command| collect(command, 0, &mut programs));
-
+/// The program that stands for the script, and the traits of all that it runs.
+pub(super) fn classify(script: &Script) -> (String, Traits) {
+    let programs: Vec<_> = script.commands.iter().filter(|command| !command.is_scaffolding()).map(program).collect();
     let any = |holds: fn(&Traits) -> bool| programs.iter().position(|program| holds(&program.traits));
     let test = any(|traits| traits.is_test);
+    let check = test.or(programs.iter().position(|program| program.is_check));
     let writer = any(|traits| traits.access == Access::Writes).or(any(|traits| traits.access == Access::MayWrite));
     let access = match (writer, test) {
         (Some(writer), _) => programs[writer].traits.access,
@@ -61,99 +45,51 @@ pub(super) fn classify(command: Json<'_>) -> Option<(String, Traits)> {
             || access == Access::Reads && any(|traits| traits.answers_with_one).is_some(),
         ..Traits::default()
     };
-    let main = programs.into_iter().nth(test.or(writer).unwrap_or(0));
-    Some((main.map_or_else(|| "cd".into(), |program| program.name), traits))
+    let first_of_note = programs.iter().position(|program| !among("echo printf", &program.name));
+    let main = programs.into_iter().nth(check.or(writer).or(first_of_note).unwrap_or(0));
+    (main.map_or_else(|| "cd".into(), |program| program.name), traits)
 }
 
-fn collect(command: &Command, nesting: u8, programs: &mut Vec<Program>) {
-    let words = past_wrappers(&command.words);
-    let first = words.first().map_or("", |word| file_name(word));
-    let is_script_flag =
-        |word: &String| word == "-Command" || word.starts_with('-') && word.ends_with('c') && !word.starts_with("--");
-    if among(SHELLS, first)
-        && nesting < MAX_NESTING
-        && let Some(script) = words.iter().skip_while(|word| !is_script_flag(word)).nth(1)
-    {
-        script::commands(script).iter().for_each(|inner| collect(inner, nesting + 1, programs));
-    } else if command.redirects || !(first.is_empty() || among(SCAFFOLDING, first)) {
-        programs.push(program(first, words.get(1..).unwrap_or_default(), command.redirects));
-    }
-}
-
-fn past_wrappers(mut words: &[String]) -> &[String] {
-    while let [first, rest @ ..] = words {
-        let (name, operands) = (file_name(first), past_flags(rest));
-        let verb = operands.first().map_or("", String::as_str);
-        let is_python = name.starts_with("python") || name == "py";
-        let flags = &rest[..rest.len() - operands.len()];
-        words = if first.contains('=') || first.starts_with(|letter: char| letter.is_ascii_digit()) && name != "7z" {
-            rest
-        } else if among(PREFIXES, name) || is_python && flags.last().is_some_and(|flag| flag == "-m") {
-            operands
-        } else if among(RUNNERS, name) && among("run exec", verb)
-            || among(PACKAGE_MANAGERS, name) && among("exec dlx", verb)
-        {
-            past_flags(&operands[1..])
-        } else {
-            break;
-        };
-    }
-    words
-}
-
-fn past_flags(mut words: &[String]) -> &[String] {
-    while let Some(flag) = words.first().filter(|word| word.starts_with(['-', '+'])) {
-        words = &words[words.len().min(1 + usize::from(among(FLAGS_WITH_VALUE, flag)))..];
-    }
-    words
-}
-
-fn file_name(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.strip_suffix(".exe").unwrap_or(name)
-}
-
-fn program(first: &str, arguments: &[String], redirects: bool) -> Program {
+fn program(command: &Command) -> Program {
+    let (first, arguments) = (command.program.as_str(), command.arguments());
     let mut operands = past_flags(arguments).iter().map(String::as_str);
     let subcommand = if among(PACKAGE_MANAGERS, first) {
         operands.find(|word| *word != "run" && !word.starts_with('-'))
-    } else if among(WITH_SUBCOMMAND, first) || among(RUNNERS, first) || among(SHELLS, first) {
-        operands.next().map(file_name)
+    } else if among(WITH_SUBCOMMAND, first) {
+        operands.next().map(paths::file_name)
     } else {
-        arguments
-            .iter()
-            .take(2)
-            .map(String::as_str)
-            .find(|word| matches!((first, *word), ("node", "--test") | ("playwright", "test")))
+        let is_subcommand = |word: &&str| matches!((first, *word), ("node", "--test") | ("playwright", "test"));
+        arguments.iter().take(2).map(String::as_str).find(is_subcommand)
     };
     let name = subcommand.map_or_else(|| first.to_owned(), |subcommand| format!("{first} {subcommand}"));
     let git = subcommand.filter(|_| first == "git");
-    let has_flag = |flags: &[&str]| arguments.iter().any(|word| flags.iter().any(|flag| word.starts_with(flag)));
     let reads = match first {
-        "sed" => !has_flag(&["-i", "--in-place"]),
-        "find" => !has_flag(&["-delete", "-exec"]),
+        "sed" => !command.edits_in_place(),
+        "find" => !arguments.iter().any(|word| word == "-delete" || word.starts_with("-exec")),
         _ => among(READING, first) || git.is_some_and(|verb| among(READING_GIT, verb)),
     };
-    let named = names::traits(&name);
-    let is_test = named.is_test && name != "test";
+    let checks = runners::of_command(command.invocation());
+    let is_test = checks.contains(&CheckKind::Test);
     let access = match first {
         "apply_patch" => Access::Writes,
         _ if is_test => Access::Neither,
-        _ if reads && !redirects => Access::Reads,
+        _ if reads && !command.redirects => Access::Reads,
         _ => Access::MayWrite,
     };
     let answers_with_one = among(ANSWERING, git.unwrap_or(first));
-    Program { name, traits: Traits { access, is_test, answers_with_one, waits: named.waits, ..Traits::default() } }
+    let traits = Traits { access, is_test, answers_with_one, waits: names::traits(&name).waits, ..Traits::default() };
+    Program { name, traits, is_check: !checks.is_empty() }
 }
 
 #[cfg(test)]
 mod tests {
+    use rastro_model::Json;
     use serde_json::json;
 
     use super::*;
 
     fn sorted(command: impl Into<serde_json::Value>) -> (String, Access, bool) {
-        let (program, traits) = classify(Json::trusted(&command.into().to_string())).unwrap();
+        let (program, traits) = classify(&Script::of(Json::trusted(&command.into().to_string()), false).unwrap());
         (program, traits.access, traits.is_test)
     }
 

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod calls;
+mod checks;
 mod cost;
 mod findings;
 mod properties;

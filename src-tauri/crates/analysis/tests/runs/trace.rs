@@ -46,6 +46,10 @@ impl Trace {
         self.tool("shell", json!({"command": command}), json!({"output": {"exit_code": exit_code}}))
     }
 
+    pub fn prints(self, command: &str, exit_code: i32, stdout: &str) -> Self {
+        self.tool("shell", json!({"command": command}), json!({"output": {"exit_code": exit_code, "stdout": stdout}}))
+    }
+
     pub fn finished(self, status: &str) -> Self {
         self.and(json!([{"type": "run.finished", "status": status}]))
     }
