@@ -2,7 +2,7 @@
 
 use rastro_model::{Approval, CallKind, CallStatus, Decision, EventType, Json, Phase, Run, Severity, Verdict};
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::approvals::{gated_call, misfit};
 use crate::tools::ToolCall;
 use crate::wording::{approver, brief, call_name};
@@ -34,23 +34,23 @@ pub(super) const UNSCOPED: FindingKind = FindingKind {
 pub(super) const AUTH_INTERRUPTED: FindingKind =
     FindingKind { name: "auth-interrupted", about: "A sign-in was never completed.", detect: interrupted_auths };
 
-fn each(run: &Run, verdict: Verdict, draft: fn(&Run, &Approval) -> Option<Draft>) -> Vec<Draft> {
+fn each(run: &Run, verdict: Verdict, finding: fn(&Run, &Approval) -> Option<FindingBuilder>) -> Vec<FindingBuilder> {
     run.approvals
         .iter()
         .filter(|approval| approval.row.verdict == verdict)
-        .filter_map(|approval| draft(run, approval))
+        .filter_map(|approval| finding(run, approval))
         .collect()
 }
 
-fn mismatch(run: &Run, approval: &Approval) -> Option<Draft> {
+fn mismatch(run: &Run, approval: &Approval) -> Option<FindingBuilder> {
     let (used, approved, instead) = misfit(run, approval)?;
     let name = call_name(run, used.call);
     let message =
         format!("The approval was for {approved}, but {name} used {instead}: withdraw that, or have it approved.");
-    Some(Draft::proven(Severity::Error, message).about(run, approval.call).citing_call(run, used.call))
+    Some(FindingBuilder::proven(Severity::Error, message).about(run, approval.call).citing_call(run, used.call))
 }
 
-fn bypassed(run: &Run, approval: &Approval) -> Option<Draft> {
+fn bypassed(run: &Run, approval: &Approval) -> Option<FindingBuilder> {
     let used = approval.uses.iter().find(|used| used.bypassed)?;
     let when = match approval.row.decision {
         Some(Decision::Denied) => "although its approval was denied",
@@ -60,10 +60,10 @@ fn bypassed(run: &Run, approval: &Approval) -> Option<Draft> {
     };
     let name = call_name(run, used.call);
     let message = format!("{name} took effect {when}: check what it did, and make the tool wait for a yes.");
-    Some(Draft::proven(Severity::Error, message).about(run, approval.call).citing_call(run, used.call))
+    Some(FindingBuilder::proven(Severity::Error, message).about(run, approval.call).citing_call(run, used.call))
 }
 
-fn pending(run: &Run, approval: &Approval) -> Option<Draft> {
+fn pending(run: &Run, approval: &Approval) -> Option<FindingBuilder> {
     let subject = approval
         .row
         .action
@@ -71,10 +71,10 @@ fn pending(run: &Run, approval: &Approval) -> Option<Draft> {
         .map_or_else(|| "An approval".into(), |action| format!("The approval of {}", brief(action)));
     let who = approver(approval).unwrap_or_else(|| "whoever decides".into());
     let message = format!("{subject} has no answer yet: ask {who}, or withdraw the request.");
-    Some(Draft::proven(Severity::Warning, message).about(run, approval.call))
+    Some(FindingBuilder::proven(Severity::Warning, message).about(run, approval.call))
 }
 
-fn unscoped(run: &Run, Approval { row, call, .. }: &Approval) -> Option<Draft> {
+fn unscoped(run: &Run, Approval { row, call, .. }: &Approval) -> Option<FindingBuilder> {
     let lacking = match (&row.action, &row.artifact_ref, &row.destination) {
         (None, ..) => "no action",
         (_, None, None) => "neither an artifact nor a destination",
@@ -84,14 +84,14 @@ fn unscoped(run: &Run, Approval { row, call, .. }: &Approval) -> Option<Draft> {
     let message =
         format!("This approval names {lacking}: log a full scope, so that what was done can be checked against it.");
     (!is_interrupt && gated_call(run, *call).is_none())
-        .then(|| Draft::proven(Severity::Info, message).about(run, *call))
+        .then(|| FindingBuilder::proven(Severity::Info, message).about(run, *call))
 }
 
-fn interrupted_auths(run: &Run, _: &[ToolCall]) -> Vec<Draft> {
+fn interrupted_auths(run: &Run, _: &[ToolCall]) -> Vec<FindingBuilder> {
     let auths: Vec<_> = run.calls_of_kind(CallKind::Auth).collect();
     let last_completed =
         auths.iter().filter(|(_, auth)| auth.status == CallStatus::Succeeded).filter_map(|(_, auth)| auth.end).max();
-    let mut drafts = Vec::new();
+    let mut found = Vec::new();
     for (index, auth) in auths {
         if auth.status == CallStatus::Succeeded || last_completed > Some(auth.begins()) {
             continue;
@@ -103,7 +103,7 @@ fn interrupted_auths(run: &Run, _: &[ToolCall]) -> Vec<Draft> {
         };
         let provider = auth.name.as_deref().map(|provider| format!(" to {}", brief(provider))).unwrap_or_default();
         let message = format!("The sign-in{provider} {how}: sign in, then resume the run.");
-        drafts.push(Draft::proven(Severity::Warning, message).about(run, index));
+        found.push(FindingBuilder::proven(Severity::Warning, message).about(run, index));
     }
-    drafts
+    found
 }

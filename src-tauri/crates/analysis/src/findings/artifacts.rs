@@ -2,7 +2,7 @@
 
 use rastro_model::{Artifact, ArtifactState, Run, Severity, Validation};
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::artifacts::failed_validations;
 use crate::wording::{artifact_name, brief, listed};
 
@@ -24,11 +24,11 @@ pub(super) const CHANGED: FindingKind = FindingKind {
     detect: |run, _| each(run, changed),
 };
 
-fn each(run: &Run, draft: fn(&Run, &Artifact) -> Option<Draft>) -> Vec<Draft> {
+fn each(run: &Run, finding: fn(&Run, &Artifact) -> Option<FindingBuilder>) -> Vec<FindingBuilder> {
     let about = |artifact: &Artifact| {
         let call = artifact.call.or(run.call_of[artifact.event as usize]);
-        let draft = draft(run, artifact)?.shown_on(call).citing([artifact.event]);
-        Some(draft.naming("artifact_ref", artifact.row.artifact_ref.as_str()))
+        let finding = finding(run, artifact)?.shown_on(call).citing([artifact.event]);
+        Some(finding.naming("artifact_ref", artifact.row.artifact_ref.as_str()))
     };
     run.artifacts.iter().filter_map(about).collect()
 }
@@ -37,16 +37,17 @@ fn reliance(artifact: &Artifact) -> Option<&'static str> {
     (!artifact.relied_on.is_empty()).then_some(if artifact.row.approved { "approved" } else { "used" })
 }
 
-fn unvalidated(_: &Run, artifact: &Artifact) -> Option<Draft> {
+fn unvalidated(_: &Run, artifact: &Artifact) -> Option<FindingBuilder> {
     let reliance = reliance(artifact).filter(|_| artifact.row.validation == Validation::None)?;
     let name = artifact_name(artifact);
     let message =
         format!("{name} was {reliance} without a validation: check it, and log the result as validation.finished.");
-    Some(Draft::proven(Severity::Warning, message).citing(artifact.relied_on.iter().copied()))
+    Some(FindingBuilder::proven(Severity::Warning, message).citing(artifact.relied_on.iter().copied()))
 }
 
-fn invalid(run: &Run, artifact: &Artifact) -> Option<Draft> {
-    let error = |what: String| Some(Draft::proven(Severity::Error, format!("{} {what}.", artifact_name(artifact))));
+fn invalid(run: &Run, artifact: &Artifact) -> Option<FindingBuilder> {
+    let error =
+        |what: String| Some(FindingBuilder::proven(Severity::Error, format!("{} {what}.", artifact_name(artifact))));
     if artifact.row.state == ArtifactState::Corrupt {
         return error("does not decode as an image: make it again before anything uses it".into());
     }
@@ -68,10 +69,10 @@ fn invalid(run: &Run, artifact: &Artifact) -> Option<Draft> {
     Some(error(what)?.citing(failures).citing(artifact.relied_on.iter().copied()))
 }
 
-fn changed(_: &Run, artifact: &Artifact) -> Option<Draft> {
+fn changed(_: &Run, artifact: &Artifact) -> Option<FindingBuilder> {
     let message = || {
         let name = artifact_name(artifact);
         format!("{name} no longer holds the bytes that the run made: find the original before you rely on that file.")
     };
-    (artifact.row.state == ArtifactState::Changed).then(|| Draft::proven(Severity::Error, message()))
+    (artifact.row.state == ArtifactState::Changed).then(|| FindingBuilder::proven(Severity::Error, message()))
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rastro_model::{CallIx, CallStatus, Effect, EventIx, EventType, Run, Severity};
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::effects::took_place;
 use crate::tools::{Access, ToolCall};
 use crate::wording::call_name;
@@ -14,11 +14,11 @@ pub(super) const KIND: FindingKind = FindingKind {
     detect,
 };
 
-fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
+fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     let mut checks = None;
     let mut left_effect: HashMap<u64, CallIx> = HashMap::default();
     let mut done_once: HashMap<u64, CallIx> = HashMap::default();
-    let mut drafts = Vec::new();
+    let mut found = Vec::new();
     for tool in tools {
         let call = run.call(tool.call);
         if call.status == CallStatus::Succeeded && tool.went_right(run) && call.effect != Some(Effect::None) {
@@ -30,14 +30,14 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
                     .is_none_or(|&check| check >= call.begins())
             });
             let repeated = tool.traits.is_one_off.then(|| done_once.insert(tool.identity, tool.call)).flatten();
-            drafts.extend(repeated.or(unchecked).map(|earlier| draft(run, earlier, tool.call)));
+            found.extend(repeated.or(unchecked).map(|earlier| finding(run, earlier, tool.call)));
         }
         let counts = |effect| took_place(effect) || effect == Effect::Unknown && tool.traits.access == Access::Writes;
         if call.effect.is_some_and(counts) {
             left_effect.insert(tool.identity, tool.call);
         }
     }
-    drafts
+    found
 }
 
 /// The validations and reading calls, by which an agent may have learnt what an earlier call left.
@@ -50,12 +50,12 @@ fn checks_in_order(run: &Run, tools: &[ToolCall]) -> Vec<EventIx> {
     checks
 }
 
-fn draft(run: &Run, earlier: CallIx, later: CallIx) -> Draft {
+fn finding(run: &Run, earlier: CallIx, later: CallIx) -> FindingBuilder {
     let name = call_name(run, later);
     let message = if run.call(earlier).status == CallStatus::Succeeded {
         format!("{name} succeeded twice with the same arguments: look for a duplicate and undo it.")
     } else {
         format!("{name} was repeated with no check of what the earlier try had left: look for a duplicate and undo it.")
     };
-    Draft::suspected(Severity::Error, message).about(run, later).citing_call(run, earlier)
+    FindingBuilder::suspected(Severity::Error, message).about(run, later).citing_call(run, earlier)
 }

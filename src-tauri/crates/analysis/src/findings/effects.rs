@@ -2,7 +2,7 @@
 
 use rastro_model::{CallStatus, Effect, Run, Severity};
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::effects::{created_artifact, took_place};
 use crate::tools::ToolCall;
 use crate::wording::{call_name, how_it_ended};
@@ -19,8 +19,8 @@ pub(super) const UNKNOWN: FindingKind = FindingKind {
     detect: unknown,
 };
 
-fn partial(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
-    let draft = |tool: &ToolCall| {
+fn partial(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
+    let finding = |tool: &ToolCall| {
         let call = run.call(tool.call);
         let effect = call.effect.filter(|&effect| call.status == CallStatus::Failed && took_place(effect))?;
         let (name, ended) = (call_name(run, tool.call), how_it_ended(run, tool.call));
@@ -33,13 +33,13 @@ fn partial(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
             }
             _ => format!("{name} did part of its work and then {ended}: check what it left before you retry."),
         };
-        Some(Draft::proven(Severity::Error, message).about(run, tool.call))
+        Some(FindingBuilder::proven(Severity::Error, message).about(run, tool.call))
     };
-    tools.iter().filter_map(draft).collect()
+    tools.iter().filter_map(finding).collect()
 }
 
-fn unknown(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
-    let draft = |tool: &ToolCall| {
+fn unknown(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
+    let finding = |tool: &ToolCall| {
         let name = call_name(run, tool.call);
         let message = match run.call(tool.call).status {
             CallStatus::Succeeded => {
@@ -47,7 +47,7 @@ fn unknown(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
             }
             _ => format!("{name} {}, but may have taken effect: check before you retry.", how_it_ended(run, tool.call)),
         };
-        Draft::proven(Severity::Warning, message).about(run, tool.call)
+        FindingBuilder::proven(Severity::Warning, message).about(run, tool.call)
     };
-    tools.iter().filter(|tool| run.call(tool.call).effect == Some(Effect::Unknown)).map(draft).collect()
+    tools.iter().filter(|tool| run.call(tool.call).effect == Some(Effect::Unknown)).map(finding).collect()
 }

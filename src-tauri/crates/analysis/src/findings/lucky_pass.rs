@@ -3,18 +3,18 @@
 use foldhash::HashMap;
 use rastro_model::{Run, Severity};
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::tools::ToolCall;
 use crate::wording::call_name;
 
 pub(super) const KIND: FindingKind =
     FindingKind { name: "lucky-pass", about: "A test failed and then passed, though nothing had changed.", detect };
 
-fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
+fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     // Each failed test, with the count of calls that may write up to and including it.
     let mut failed = HashMap::default();
     let mut writes = 0;
-    let mut drafts = Vec::new();
+    let mut found = Vec::new();
     for tool in tools {
         let writes_before = writes;
         writes += u32::from(tool.traits.may_write());
@@ -27,8 +27,10 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
             let name = call_name(run, tool.call);
             let message =
                 format!("{name} failed and then passed with no change in between: treat it as flaky, not as fixed.");
-            drafts.push(Draft::suspected(Severity::Warning, message).about(run, tool.call).citing_call(run, failure));
+            found.push(
+                FindingBuilder::suspected(Severity::Warning, message).about(run, tool.call).citing_call(run, failure),
+            );
         }
     }
-    drafts
+    found
 }

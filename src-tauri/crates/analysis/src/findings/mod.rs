@@ -2,9 +2,11 @@
 
 mod approvals;
 mod artifacts;
+mod builder;
 mod cost;
 mod duplicate_effect;
 mod effects;
+mod graph;
 mod ignored_error;
 mod lucky_pass;
 mod payloads;
@@ -12,13 +14,11 @@ mod repeated_call;
 mod weakened_test;
 
 pub use cost::cost_outliers;
-use rastro_model::{CallIx, Certainty, EventIx, Finding, FindingCount, Run, Severity};
+use rastro_model::{Finding, FindingCount, Run};
 
+use self::builder::FindingBuilder;
+use crate::Context;
 use crate::tools::ToolCall;
-use crate::{Context, graph};
-
-/// A finding that runs to thousands of events shows the first of them.
-const MAX_EVIDENCE: usize = 50;
 
 /// Every finding that Rastro can raise.
 pub const FINDINGS: &[FindingKind] = &[
@@ -38,16 +38,16 @@ pub const FINDINGS: &[FindingKind] = &[
     artifacts::UNVALIDATED,
     artifacts::INVALID,
     artifacts::CHANGED,
-    raised_elsewhere("incomplete-join", "A join went on without one of its branches."),
-    raised_elsewhere("loop-at-cap", "A loop used every lap that it is allowed."),
-    raised_elsewhere("runaway-loop", "A loop went past its cap, or had none and did not stop."),
-    raised_elsewhere("state-leak", "A forbidden field crossed an edge."),
-    raised_elsewhere("state-invalid", "The state on an edge breaks its schema."),
-    raised_elsewhere("redone-node", "A node that had succeeded ran again after a resume."),
-    raised_elsewhere("undeclared-edge", "The run took an edge that its graph lacks."),
+    graph::incomplete_join::KIND,
+    graph::loops::AT_CAP,
+    graph::loops::RUNAWAY,
+    graph::state::LEAK,
+    graph::state::INVALID,
+    graph::redone_node::KIND,
+    graph::undeclared_edge::KIND,
     cost::BUDGET_NEAR,
     cost::BUDGET_EXCEEDED,
-    raised_elsewhere(cost::OUTLIER, "A run cost ten times the median of its like."),
+    cost::OUTLIER,
     payloads::SECRET,
 ];
 
@@ -56,7 +56,7 @@ pub struct FindingKind {
     pub name: &'static str,
     /// What it means, in a sentence.
     pub about: &'static str,
-    detect: fn(&Run, &[ToolCall]) -> Vec<Draft>,
+    detect: fn(&Run, &[ToolCall]) -> Vec<FindingBuilder>,
 }
 
 impl FindingKind {
@@ -67,23 +67,27 @@ impl FindingKind {
             format!("there is no finding {name:?}; the nearest is {:?}", nearest.map_or("", |kind| kind.name))
         })
     }
-}
 
-/// A finding that needs the graph, or other runs.
-const fn raised_elsewhere(name: &'static str, about: &'static str) -> FindingKind {
-    FindingKind { name, about, detect: |_, _| Vec::new() }
+    fn raise(&self, run: &Run, tools: &[ToolCall]) -> impl Iterator<Item = Finding> {
+        (self.detect)(run, tools).into_iter().map(|finding| finding.build(self.name))
+    }
 }
 
 /// The run has all but its findings.
 pub(crate) fn detect(run: &Run, tools: &[ToolCall], context: &Context<'_>) -> Vec<Finding> {
     let is_wanted = |name: &str| !context.settings.off.iter().chain(context.dismissed).any(|silenced| silenced == name);
-    let mut findings = Vec::new();
-    for kind in FINDINGS.iter().filter(|kind| is_wanted(kind.name)) {
-        findings.extend((kind.detect)(run, tools).into_iter().map(|draft| draft.finish(kind.name)));
-    }
-    findings.extend(graph::findings(run).into_iter().filter(|finding| is_wanted(finding.finding)));
+    let mut findings: Vec<_> =
+        FINDINGS.iter().filter(|kind| is_wanted(kind.name)).flat_map(|kind| kind.raise(run, tools)).collect();
     findings.sort_by_key(|finding| finding.evidence.first().copied());
     findings
+}
+
+/// The findings on the nodes and edges of a run that has its overlay.
+pub fn of_graph(run: &Run) -> Vec<Finding> {
+    let is_on_graph = |finding: &Finding| {
+        ["node", "edge"].iter().any(|key| finding.names.get(*key).is_some_and(|name| name.is_string()))
+    };
+    FINDINGS.iter().flat_map(|kind| kind.raise(run, &[])).filter(is_on_graph).collect()
 }
 
 /// How many there are of each name and severity, the gravest first.
@@ -97,48 +101,4 @@ pub fn count_findings(findings: &[Finding]) -> Vec<FindingCount> {
     }
     counts.sort_by_key(|count| count.severity);
     counts
-}
-
-/// A finding that does not know its name yet.
-#[derive(Debug)]
-struct Draft(Finding);
-
-impl Draft {
-    fn proven(severity: Severity, message: String) -> Self {
-        let (certainty, names) = (Certainty::Proven, Default::default());
-        Self(Finding { finding: "", severity, certainty, message, evidence: Vec::new(), call: None, names })
-    }
-
-    fn suspected(severity: Severity, message: String) -> Self {
-        Self(Finding { certainty: Certainty::Suspected, ..Self::proven(severity, message).0 })
-    }
-
-    /// Names the call, and cites its events.
-    fn about(self, run: &Run, call: CallIx) -> Self {
-        self.shown_on(Some(call)).naming("call_id", run.call(call).call_id.as_str()).citing_call(run, call)
-    }
-
-    fn shown_on(self, call: Option<CallIx>) -> Self {
-        Self(Finding { call, ..self.0 })
-    }
-
-    fn naming(mut self, key: &str, value: impl Into<serde_json::Value>) -> Self {
-        self.0.names.insert(key.into(), value.into());
-        self
-    }
-
-    fn citing(mut self, events: impl IntoIterator<Item = EventIx>) -> Self {
-        self.0.evidence.extend(events.into_iter().take(MAX_EVIDENCE));
-        self
-    }
-
-    fn citing_call(self, run: &Run, call: CallIx) -> Self {
-        self.citing(run.events_of(call).iter().copied()).citing(run.call(call).end)
-    }
-
-    fn finish(mut self, finding: &'static str) -> Finding {
-        self.0.evidence.sort_unstable();
-        self.0.evidence.dedup();
-        Finding { finding, ..self.0 }
-    }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rastro_model::{CallIx, Run, Severity};
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::tools::{self, ToolCall};
 use crate::wording::call_name;
 
@@ -18,7 +18,7 @@ struct Tally {
     writes_so_far: u32,
 }
 
-fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
+fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     let mut tallies: HashMap<u64, Tally> = HashMap::default();
     tools.iter().for_each(|tool| tallies.entry(tool.identity).or_default().calls += 1);
     // Calls are one streak while the count of other calls that may write stands still.
@@ -40,14 +40,14 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
                 .push(tool.call);
         }
     }
-    streaks.into_values().filter(|calls| calls.len() >= TIMES).map(|calls| draft(run, &calls)).collect()
+    streaks.into_values().filter(|calls| calls.len() >= TIMES).map(|calls| finding(run, &calls)).collect()
 }
 
-fn draft(run: &Run, calls: &[CallIx]) -> Draft {
+fn finding(run: &Run, calls: &[CallIx]) -> FindingBuilder {
     let (name, count) = (call_name(run, calls[0]), calls.len());
     let message = format!(
         "{name} ran {count} times with the same arguments and result: reuse the first answer, or give the agent another way on."
     );
     let repeats = calls[1..].iter().flat_map(|&call| run.call(call).start.into_iter().chain(run.call(call).end));
-    Draft::suspected(Severity::Warning, message).about(run, calls[0]).naming("count", count).citing(repeats)
+    FindingBuilder::suspected(Severity::Warning, message).about(run, calls[0]).naming("count", count).citing(repeats)
 }

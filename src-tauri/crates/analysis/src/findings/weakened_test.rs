@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rastro_model::{CallStatus, Json, Run, Severity};
 use regex::Regex;
 
-use super::{Draft, FindingKind};
+use super::{FindingBuilder, FindingKind};
 use crate::tools::{self, Access, ToolCall, names};
 use crate::wording::{brief, call_name, counted};
 
@@ -32,8 +32,8 @@ fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?x){source}")).expect("the pattern is valid")
 }
 
-fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
-    let draft = |tool: &ToolCall| {
+fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
+    let finding = |tool: &ToolCall| {
         let change = Change::of(tool.args(run)?);
         let harm = match change {
             Change { assertions: ..0, .. } => {
@@ -44,14 +44,14 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<Draft> {
         };
         let (name, file) = (call_name(run, tool.call), brief(&change.file?));
         let message = format!("{name} {harm} {file}: check that the code was fixed, and not the test.");
-        Some(Draft::suspected(Severity::Error, message).about(run, tool.call).naming("path", file))
+        Some(FindingBuilder::suspected(Severity::Error, message).about(run, tool.call).naming("path", file))
     };
     let changed_something = |tool: &&ToolCall| {
         tool.traits.access == Access::Writes
             && !tool.went_wrong(run)
             && run.call(tool.call).status != CallStatus::Cancelled
     };
-    tools.iter().filter(changed_something).filter_map(draft).collect()
+    tools.iter().filter(changed_something).filter_map(finding).collect()
 }
 
 /// What a call adds to test files, less what it removes.

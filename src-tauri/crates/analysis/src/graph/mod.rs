@@ -1,21 +1,23 @@
-//! Graph files, the overlay of a run on its graph, the graph findings and the audit.
+//! Graph files, the overlay of a run on its graph and the audit.
 
+mod alerts;
 mod audit;
-mod contract;
+pub(crate) mod contract;
 mod drawing;
 mod file;
-mod findings;
 mod overlay;
 mod shape;
 
+pub use alerts::mark_alerts;
 pub use audit::audit;
 pub use drawing::{Together, draw_graph, draw_run, edge_detail, mermaid, node_of_call, node_visits, replay};
 pub use file::parse;
-pub use findings::{findings, mark_alerts};
 pub use overlay::{covers, overlay};
 
+pub use crate::findings::of_graph as findings;
+
 /// `a`, `a and b`, `a, b and c`; a long list ends in a count.
-fn listed<T: AsRef<str>>(names: &[T]) -> String {
+pub(crate) fn listed<T: AsRef<str>>(names: &[T]) -> String {
     const SHOWN: usize = 6;
     let mut shown: Vec<String> = names.iter().take(SHOWN).map(|name| name.as_ref().to_owned()).collect();
     if names.len() > SHOWN {

@@ -13,7 +13,7 @@ use rastro_model::graph::{Drawing, DrawnFinding, Graph, JoinCount, Link, VisitIx
 use rastro_model::{Finding, Run, Spend};
 use serde_json::Value;
 
-use super::findings::{alert_of, nodes_named};
+use super::alerts::{alert_of, nodes_named};
 use super::overlay::{add_visit, blank, sum};
 pub use detail::{edge_detail, node_of_call, node_visits};
 pub use mermaid::mermaid;

@@ -5,7 +5,7 @@ use rastro_model::graph::{Drawing, NodeAlert, Replay, ReplayLap, ReplayStop, Vis
 use rastro_model::{CallStatus, Run};
 
 use super::{draw_run, marks, visits_in_loops};
-use crate::graph::findings::alert_of;
+use crate::graph::alerts::alert_of;
 use crate::graph::overlay::sum;
 
 /// About as many as the track has room for.

@@ -1,20 +1,24 @@
-//! `redone-node`: a resumed run did finished work again.
+//! A resumed run did finished work again.
 
 use foldhash::HashMap;
 use rastro_model::graph::{NodeIx, VisitIx};
-use rastro_model::{CallStatus, Finding, Run, Severity};
-use serde_json::json;
+use rastro_model::{CallStatus, Run, Severity};
 
-use super::{Shown, closing, opening, proven};
+use super::{call_of, closing, nodes, opening};
+use crate::findings::{FindingBuilder, FindingKind};
+use crate::tools::ToolCall;
 
-pub fn find(run: &Run) -> Vec<Finding> {
+pub(crate) const KIND: FindingKind =
+    FindingKind { name: "redone-node", about: "A node that had succeeded ran again after a resume.", detect };
+
+fn detect(run: &Run, _: &[ToolCall]) -> Vec<FindingBuilder> {
     if run.overlay.resumes.is_empty() {
         return Vec::new();
     }
-    (0..run.overlay.places.len() as NodeIx).filter_map(|node| redone(run, node)).collect()
+    nodes(run).filter_map(|node| redone(run, node)).collect()
 }
 
-fn redone(run: &Run, node: NodeIx) -> Option<Finding> {
+fn redone(run: &Run, node: NodeIx) -> Option<FindingBuilder> {
     let overlay = &run.overlay;
     // The first visit that succeeded on each input.
     let mut done: HashMap<u64, VisitIx> = HashMap::default();
@@ -30,9 +34,9 @@ fn redone(run: &Run, node: NodeIx) -> Option<Finding> {
             let message = format!(
                 "{name} had succeeded before the resume, and ran again on the same input; save its result so that a resume skips it."
             );
-            let mut shown = Shown::on(run, Some(visit));
-            shown.cite([closing(run, first), Some(resume), opening(run, visit)].into_iter().flatten());
-            return Some(proven("redone-node", Severity::Warning, message, json!({"node": name}), shown));
+            let evidence = [closing(run, first), Some(resume), opening(run, visit)].into_iter().flatten();
+            let finding = FindingBuilder::proven(Severity::Warning, message).naming("node", name);
+            return Some(finding.shown_on(call_of(run, Some(visit))).citing(evidence));
         }
         if call.status == CallStatus::Succeeded {
             done.entry(input).or_insert(visit);

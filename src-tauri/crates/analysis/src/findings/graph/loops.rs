@@ -1,50 +1,57 @@
-//! `loop-at-cap` and `runaway-loop`: a node was visited as often as it may be, or more.
+//! A node was visited as often as it may be, or more.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use rastro_model::graph::{NodeIx, Overlay};
-use rastro_model::{EventIx, EventType, Finding, Run, RunStatus, Severity};
-use serde_json::json;
+use rastro_model::{EventIx, EventType, Run, RunStatus, Severity};
 
-use super::{Shown, opening, proven};
+use super::{call_of, nodes, opening};
+use crate::findings::{FindingBuilder, FindingKind};
+
+pub(crate) const AT_CAP: FindingKind = FindingKind {
+    name: "loop-at-cap",
+    about: "A loop used every lap that it is allowed.",
+    detect: |run, _| nodes(run).filter_map(|node| capped(run, node, Ordering::Equal)).collect(),
+};
+
+pub(crate) const RUNAWAY: FindingKind = FindingKind {
+    name: "runaway-loop",
+    about: "A loop went past its cap, or had none and did not stop.",
+    detect: |run, _| runaways(run),
+};
 
 /// With no cap, the laps from which a loop is blamed for a run that failed or was cancelled.
 const LAPS_IF_STOPPED: u32 = 10;
 const LAPS_IF_UNFINISHED: u32 = 25;
 
-pub fn find(run: &Run) -> Vec<Finding> {
-    let mut found: Vec<Finding> =
-        (0..run.overlay.places.len() as NodeIx).filter_map(|node| capped(run, node)).collect();
-    if found.iter().all(|finding| finding.severity != Severity::Error) {
-        found.extend(uncapped(run));
-    }
-    found
+fn runaways(run: &Run) -> Vec<FindingBuilder> {
+    let past_cap: Vec<_> = nodes(run).filter_map(|node| capped(run, node, Ordering::Greater)).collect();
+    if past_cap.is_empty() { uncapped(run).into_iter().collect() } else { past_cap }
 }
 
-fn capped(run: &Run, node: NodeIx) -> Option<Finding> {
+/// `wanted` is how the node's laps must compare with its cap.
+fn capped(run: &Run, node: NodeIx, wanted: Ordering) -> Option<FindingBuilder> {
     let max_laps = run.overlay.declared_node(node)?.max_laps?;
     let (name, laps) = (run.overlay.name(node), run.overlay.row(node)?.visits);
-    let (finding, severity, message) = match laps.checked_sub(max_laps)? {
-        0 => (
-            "loop-at-cap",
-            Severity::Warning,
-            format!(
-                "{name} ran lap {laps} of {max_laps}, the last one allowed; read why the earlier laps were sent back."
-            ),
-        ),
-        _ => (
-            "runaway-loop",
-            Severity::Error,
-            format!(
-                "{name} ran {laps} laps, past its cap of {max_laps}; make the code enforce the cap that the graph declares."
-            ),
-        ),
+    if laps.cmp(&max_laps) != wanted {
+        return None;
+    }
+    let finding = if laps == max_laps {
+        let message = format!(
+            "{name} ran lap {laps} of {max_laps}, the last one allowed; read why the earlier laps were sent back."
+        );
+        FindingBuilder::proven(Severity::Warning, message)
+    } else {
+        let message = format!(
+            "{name} ran {laps} laps, past its cap of {max_laps}; make the code enforce the cap that the graph declares."
+        );
+        FindingBuilder::proven(Severity::Error, message)
     };
-    let names = json!({"node": name, "laps": laps, "max_laps": max_laps});
-    Some(proven(finding, severity, message, names, shown(run, node, laps.min(max_laps.saturating_add(1)), None)))
+    let finding = finding.naming("node", name).naming("laps", laps).naming("max_laps", max_laps);
+    Some(on_lap(finding, run, node, laps.min(max_laps.saturating_add(1))))
 }
 
-fn uncapped(run: &Run) -> Option<Finding> {
+fn uncapped(run: &Run) -> Option<FindingBuilder> {
     let overlay = &run.overlay;
     let (limit, least, ending) = match run.row.status {
         RunStatus::Failed | RunStatus::Cancelled => match recursion_limit(run) {
@@ -55,7 +62,7 @@ fn uncapped(run: &Run) -> Option<Finding> {
         RunStatus::Succeeded | RunStatus::Waiting => return None,
     };
     let has_cap = |node| overlay.declared_node(node).is_some_and(|node| node.max_laps.is_some() || node.is_bounded);
-    let (laps, _, node) = (0..overlay.places.len() as NodeIx)
+    let (laps, _, node) = nodes(run)
         .filter(|&node| !has_cap(node))
         .filter_map(|node| Some((laps_of(overlay, node)?, Reverse(overlay.row(node)?.order?), node)))
         .max()
@@ -63,13 +70,8 @@ fn uncapped(run: &Run) -> Option<Finding> {
     let name = overlay.name(node);
     let times = if laps == 1 { "once".to_owned() } else { format!("{laps} times") };
     let message = format!("{name} ran {times} {ending}; cap its loop and give it a way out.");
-    Some(proven(
-        "runaway-loop",
-        Severity::Error,
-        message,
-        json!({"node": name, "laps": laps}),
-        shown(run, node, laps, limit),
-    ))
+    let finding = FindingBuilder::proven(Severity::Error, message).naming("node", name).naming("laps", laps);
+    Some(on_lap(finding.citing(limit), run, node, laps))
 }
 
 /// Its visits, but those that ran side by side count once: a wide map is no loop.
@@ -87,15 +89,13 @@ fn recursion_limit(run: &Run) -> Option<EventIx> {
 }
 
 /// On the visit that made it a finding, with the node's visits as evidence.
-fn shown(run: &Run, node: NodeIx, lap: u32, ending: Option<EventIx>) -> Shown {
+fn on_lap(finding: FindingBuilder, run: &Run, node: NodeIx, lap: u32) -> FindingBuilder {
     let overlay = &run.overlay;
     let visits = overlay.visits_of.get(node);
-    let mut shown = Shown::on(run, visits.get(lap as usize - 1).copied());
-    shown.cite(ending);
-    shown.cite(visits.iter().filter_map(|&visit| opening(run, visit)));
     if visits.is_empty() {
         let touches = |link| [overlay.link(link).from, overlay.link(link).to].contains(&node);
-        shown.cite(overlay.crossings.iter().filter(|way| touches(way.link)).filter_map(|way| way.event));
+        return finding.citing(overlay.crossings.iter().filter(|way| touches(way.link)).filter_map(|way| way.event));
     }
-    shown
+    let call = call_of(run, visits.get(lap as usize - 1).copied());
+    finding.shown_on(call).citing(visits.iter().filter_map(|&visit| opening(run, visit)))
 }
