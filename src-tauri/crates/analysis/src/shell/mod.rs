@@ -29,6 +29,7 @@ pub(crate) struct Command {
     /// Where an earlier `cd` led.
     pub folder: Option<String>,
     /// Its here-document or here-string.
+    #[allow(dead_code)]
     pub input: Option<String>,
     /// Its output is sent to a file.
     pub redirects: bool,

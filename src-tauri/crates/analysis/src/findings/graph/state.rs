@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rastro_model::graph::{Breach, EdgeIx};
-use rastro_model::{CallIx, EventIx, Run, Severity};
+use rastro_model::{EventIx, Run, Severity};
 
 use super::{call_at, crossings};
 use crate::findings::{FindingBuilder, FindingKind};
@@ -28,7 +28,7 @@ fn each_edge(
     finding: fn(&str, &str, Vec<String>) -> FindingBuilder,
 ) -> Vec<FindingBuilder> {
     let overlay = &run.overlay;
-    let mut edges: BTreeMap<EdgeIx, (Option<CallIx>, Vec<String>, Vec<EventIx>)> = BTreeMap::new();
+    let mut edges: BTreeMap<EdgeIx, (_, Vec<String>, Vec<EventIx>)> = BTreeMap::new();
     for crossing in crossings(run) {
         let Some(edge) = overlay.declared_edge(crossing.link).filter(|edge| edge.has_contract()) else { continue };
         let Some((state, event)) = contract::state_of(run, crossing) else { continue };
