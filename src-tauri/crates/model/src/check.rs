@@ -22,6 +22,10 @@ pub struct Check {
     pub command: String,
     /// The poll that saw a command in the background end; otherwise the call itself.
     pub ended_by: CallIx,
+    /// The runner's own line on the result, such as `1 failed, 11 passed`.
+    pub summary: Option<String>,
+    /// A pipe or a later command hid its exit code, so the output decided.
+    pub exit_was_hidden: bool,
 }
 
 impl Run {

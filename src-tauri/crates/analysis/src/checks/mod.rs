@@ -7,7 +7,7 @@ use rastro_model::{Check, CheckKind, CheckResult, Run};
 use verdicts::{Output, Verdict};
 
 use crate::effects;
-use crate::shell::Script;
+use crate::shell::{Script, among};
 use crate::tools::{Access, Outcome, ToolCall};
 use crate::wording::brief;
 
@@ -40,7 +40,16 @@ pub(crate) fn derive(run: &Run, tools: &mut [ToolCall]) -> Vec<Check> {
             let command = tool.script.as_ref().and_then(|script| script.commands.get(candidate.position));
             let command = brief(&command.map_or_else(|| tool.tool.to_string(), |command| command.text()));
             let ended_by = tool.polls.last().copied().unwrap_or(tool.call);
-            checks.push(Check { call: tool.call, kind: candidate.kind, result, command, ended_by });
+            let (kind, exit_was_hidden) = (candidate.kind, !candidate.decides_exit);
+            checks.push(Check {
+                call: tool.call,
+                kind,
+                result,
+                command,
+                ended_by,
+                summary: output.summary(kind, result).map(brief),
+                exit_was_hidden,
+            });
         }
     }
     checks
@@ -115,7 +124,9 @@ fn culprit(script: Option<&Script>, candidates: &[Candidate], has_failed: bool) 
         let (index, last) = deciding.next_back().filter(|_| has_failed)?;
         let is_open = |(_, earlier): (usize, &Candidate)| earlier.verdict.is_none() && last.verdict.is_none();
         let later = script.and_then(|script| script.commands.get(last.position + 1..)).unwrap_or_default();
-        let may_be_another = later.iter().any(|it| it.decides_exit && !it.is_scaffolding() && it.program != "echo");
+        let may_be_another = later
+            .iter()
+            .any(|it| it.decides_exit && !it.is_scaffolding() && !among("echo head tail tee cat", &it.program));
         (!may_be_another && !deciding.any(is_open)).then_some(index)
     };
     with(Verdict::Failed).or_else(|| with(Verdict::ShowsError)).or_else(by_exit_code)

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rastro_model::CheckKind;
+use rastro_model::{CheckKind, CheckResult};
 use regex::Regex;
 
 use crate::wording::pattern;
@@ -102,6 +102,15 @@ fn lines(starts: &str) -> Regex {
     pattern(&format!(r"(?m)^[\ \t]*({starts})"))
 }
 
+/// How the runners of a kind say that it failed, and that it passed.
+fn summaries(kind: CheckKind) -> (&'static Regex, &'static Regex) {
+    match kind {
+        CheckKind::Test => (&TEST_FAILED, &TEST_PASSED),
+        CheckKind::Build => (&BUILD_FAILED, &BUILD_PASSED),
+        CheckKind::Lint => (&LINT_FAILED, &LINT_PASSED),
+    }
+}
+
 pub(super) struct Output(String);
 
 impl Output {
@@ -110,11 +119,7 @@ impl Output {
     }
 
     pub fn verdict(&self, kind: CheckKind) -> Option<Verdict> {
-        let (failed, passed) = match kind {
-            CheckKind::Test => (&TEST_FAILED, &TEST_PASSED),
-            CheckKind::Build => (&BUILD_FAILED, &BUILD_PASSED),
-            CheckKind::Lint => (&LINT_FAILED, &LINT_PASSED),
-        };
+        let (failed, passed) = summaries(kind);
         if failed.is_match(&self.0) {
             Some(Verdict::Failed)
         } else if passed.is_match(&self.0) {
@@ -124,6 +129,22 @@ impl Output {
         } else {
             SHOWS_ERROR.is_match(&self.0).then_some(Verdict::ShowsError)
         }
+    }
+
+    /// The line that tells most of a result: a count, else the first failure.
+    pub fn summary(&self, kind: CheckKind, result: CheckResult) -> Option<&str> {
+        let (failed, passed) = summaries(kind);
+        let matching = |pattern: &'static Regex| self.0.lines().filter(move |line| pattern.is_match(line));
+        let line = match result {
+            CheckResult::Passed => matching(passed).next_back(),
+            CheckResult::Failed => {
+                let count = matching(failed)
+                    .rfind(|line| kind == CheckKind::Test && line.contains(" failed") && !line.contains("failed]"));
+                count.or_else(|| matching(&SHOWS_ERROR).next()).or_else(|| matching(failed).next())
+            }
+            CheckResult::Unknown => None,
+        };
+        line.map(|line| line.trim_matches([' ', '\t', '=']))
     }
 
     pub fn says_runner_is_missing(&self) -> bool {

@@ -192,7 +192,7 @@ mod tests {
     #[test]
     fn a_script_of_any_depth_or_length_is_read() {
         assert!(Script::parse(&format!("{}a{}", "( ".repeat(5000), " )".repeat(5000))).commands.is_empty());
-        assert_eq!(Script::parse(&"a && ".repeat(5000)).commands.len(), 5000);
+        assert_eq!(Script::parse(&["a"; 5000].join(" && ")).commands.len(), 5000);
     }
 
     proptest! {

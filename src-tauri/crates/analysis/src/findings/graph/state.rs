@@ -25,7 +25,7 @@ pub(crate) const INVALID: FindingKind = FindingKind {
 fn each_edge(
     run: &Run,
     faults_of: fn(Breach) -> Vec<String>,
-    finding: fn(&str, &str, Vec<String>) -> FindingBuilder,
+    finding: fn(&Run, EdgeIx, Vec<String>) -> FindingBuilder,
 ) -> Vec<FindingBuilder> {
     let overlay = &run.overlay;
     let mut edges: BTreeMap<EdgeIx, (_, Vec<String>, Vec<EventIx>)> = BTreeMap::new();
@@ -39,30 +39,36 @@ fn each_edge(
             events.push(event);
         }
     }
-    let found = edges.into_iter().map(|(link, (call, faults, events))| {
-        let (from, to) = (overlay.name(overlay.link(link).from), overlay.name(overlay.link(link).to));
-        finding(from, to, faults)
-            .naming("node", to)
-            .naming("edge", overlay.link_name(link))
-            .shown_on(call)
-            .citing(events)
-    });
-    found.collect()
+    edges
+        .into_iter()
+        .map(|(link, (call, faults, events))| finding(run, link, faults).shown_on(call).citing(events))
+        .collect()
 }
 
-fn leak(from: &str, to: &str, fields: Vec<String>) -> FindingBuilder {
+fn ends(run: &Run, link: EdgeIx) -> (&str, &str) {
+    (run.overlay.name(run.overlay.link(link).from), run.overlay.name(run.overlay.link(link).to))
+}
+
+fn on_edge(run: &Run, link: EdgeIx, message: String) -> FindingBuilder {
+    FindingBuilder::proven(Severity::Error, message)
+        .naming("node", ends(run, link).1)
+        .naming("edge", run.overlay.link_name(link))
+}
+
+fn leak(run: &Run, link: EdgeIx, fields: Vec<String>) -> FindingBuilder {
+    let (from, to) = ends(run, link);
     let fields = Vec::from_iter(BTreeSet::from_iter(fields));
     let (noun, them) = if fields.len() == 1 { ("field", "it") } else { ("fields", "them") };
     let message = format!(
         "The {noun} {} reached {to} although the edge rules {them} out; drop {them} from what {from} passes on.",
         listed(&fields)
     );
-    FindingBuilder::proven(Severity::Error, message).naming("fields", fields)
+    on_edge(run, link, message).naming("fields", fields)
 }
 
-fn invalid(from: &str, to: &str, problems: Vec<String>) -> FindingBuilder {
-    let problem = &problems[0];
+fn invalid(run: &Run, link: EdgeIx, problems: Vec<String>) -> FindingBuilder {
+    let ((from, to), problem) = (ends(run, link), &problems[0]);
     let message =
         format!("The state that reached {to} breaks the edge's schema ({problem}); fix what {from} passes on.");
-    FindingBuilder::proven(Severity::Error, message)
+    on_edge(run, link, message)
 }
