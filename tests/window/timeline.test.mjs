@@ -137,6 +137,7 @@ test("the scrollbar reaches the last of 100,000 siblings", () => {
   const prepare = (home) => [writeLog(home, "wide.jsonl", Array.from({ length: 100_000 }, sibling))];
   return withWindow({ prepare }, async (app) => {
     await app.find(".minimap", "100,000 calls", 120_000);
+    await app.settle();
     await app.run(() => document.querySelector(".calls").scrollTo(0, 1e9));
     await app.find(ROW, "step-99999");
     assert.ok(await app.isInSight(`${ROW}:last-child .call-name`));
