@@ -16,4 +16,12 @@ models: Array<string>,
 /**
  * The gravest first. Dismissed findings are left out.
  */
-findings: Array<FindingCount>, };
+findings: Array<FindingCount>, 
+/**
+ * The conversation, thread or session that the log puts it in.
+ */
+session_id: string | null, turns: number, 
+/**
+ * The log states no outcome: the run is `succeeded` only because it ended with an answer.
+ */
+status_inferred: boolean, };

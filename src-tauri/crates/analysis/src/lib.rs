@@ -2,8 +2,11 @@
 
 mod approvals;
 mod artifacts;
+mod call_summary;
 mod calls;
+mod changes;
 mod checks;
+pub mod columns;
 mod cost;
 mod effects;
 mod file_error;
@@ -16,17 +19,21 @@ mod shell;
 mod story;
 mod summary;
 mod tools;
+mod turns;
 mod wording;
 
+pub use call_summary::{call_summary, one_line};
 use calls::Calls;
 pub use calls::call_row;
+pub use changes::{FileEdit, LineKind, edits_in, edits_of, files_changed};
 pub use cost::Prices;
 pub use file_error::FileError;
 pub use findings::{FINDINGS, FindingKind, cost_outliers, count_findings};
 use rastro_model::graph::Graph;
 use rastro_model::settings::FindingSettings;
 use rastro_model::{ArtifactClaim, Event, FoundBytes, Run};
-pub use story::{explain, story};
+pub use story::{explain, last_checks, story};
+pub use turns::Point;
 
 /// All that a run's analysis depends on besides its events.
 pub struct Context<'a> {
@@ -50,27 +57,35 @@ pub fn analyse(mut events: Vec<Event>, context: &Context<'_>) -> Run {
     let finished = summary::finish(&events);
     let mut run = Run {
         row: summary::begin(context.run_id, &events, &calls, finished),
+        cwd: summary::stated_text(&events, "cwd"),
         events,
         call_of,
         calls,
         tree,
         call_events,
+        turns: Vec::new(),
+        positions: Vec::new(),
+        changes: Vec::new(),
         checks: Vec::new(),
         approvals: Vec::new(),
         artifacts: Vec::new(),
         overlay: Default::default(),
         findings: Vec::new(),
     };
+    turns::divide(&mut run);
     let mut tools = tools::sort(&run, context.settings);
     run.checks = checks::derive(&run, &mut tools);
     effects::derive(&mut run, &tools);
     let spend = cost::derive(&mut run, context.prices, finished);
     summary::complete(&mut run, spend);
+    turns::complete(&mut run);
+    changes::derive(&mut run, &tools);
     run.approvals = approvals::derive(&run, &tools);
     run.artifacts = artifacts::derive(&run, context);
     run.overlay = graph::overlay(&run, context.graph);
     run.findings = findings::detect(&run, &tools, context);
     run.row.findings = count_findings(&run.findings);
     graph::mark_alerts(&mut run.overlay, &run.findings);
+    run.row.computed = columns::RUNS.computed(&run, 0);
     run
 }

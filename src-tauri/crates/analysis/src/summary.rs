@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use rastro_model::{
-    Call, CallKind, CallStatus, Event, EventIx, EventType, Json, Run, RunRow, RunStatus, Spend, StatedStatus, TimeSplit,
+    Call, CallIx, CallKind, CallStatus, Event, EventIx, EventType, Json, Run, RunRow, RunStatus, Spend, StatedStatus,
+    TimeSplit,
 };
 
 /// The `run.finished` that stands: the last, unless the run was resumed after it.
@@ -55,7 +56,44 @@ pub(crate) fn begin(run_id: &str, events: &[Event], calls: &[Call], finished: Op
         budget_usd: stated("budget_usd").filter_map(Json::as_f64).next_back(),
         models: Vec::new(),
         findings: Vec::new(),
+        session_id: stated("session_id").find_map(Json::as_text).map(String::from),
+        turns: 0,
+        status_inferred: finished.is_some_and(|event| is_flagged(&events[event as usize], "inferred")),
+        computed: Default::default(),
     }
+}
+
+pub(crate) fn is_flagged(event: &Event, key: &str) -> bool {
+    event.field(key).and_then(Json::as_bool) == Some(true)
+}
+
+/// A text that the run states as it starts.
+pub(crate) fn stated_text(events: &[Event], key: &str) -> Option<String> {
+    let mut starts = events.iter().filter(|event| event.event_type == EventType::RunStarted);
+    starts.find_map(|event| event.text(key)).map(String::from)
+}
+
+/// The sum of one count in `usage`, if any call states it. A call that encloses others only repeats theirs.
+pub(crate) fn tokens(run: &Run, key: &str) -> Option<u64> {
+    let stated = |event: EventIx| run.event(event).fields().path(&["usage", key])?.as_u64();
+    let mut encloses_usage = vec![false; run.calls.len()];
+    let with_usage = || (0..).zip(&run.calls).filter(|(_, call)| call.spend.usage.is_some());
+    with_usage().filter_map(|(_, call)| call.parent).for_each(|parent| encloses_usage[parent as usize] = true);
+    let own = with_usage().filter(|&(index, _): &(CallIx, _)| !encloses_usage[index as usize]);
+    let counts = own.filter_map(|(index, _)| run.events_of(index).iter().rev().copied().find_map(stated));
+    counts.reduce(u64::saturating_add).or_else(|| stated(finish(&run.events)?))
+}
+
+/// An evaluation's scores by name. A later score replaces an earlier one.
+pub(crate) fn scores(run: &Run) -> Option<serde_json::Map<String, serde_json::Value>> {
+    let scoring = run.events.iter().filter(|event| match event.event_type {
+        EventType::RunStarted | EventType::RunFinished => true,
+        EventType::Other => event.text("type").as_deref() == Some("run.scored"),
+        _ => false,
+    });
+    let scores = scoring.filter_map(|event| event.field("scores")).flat_map(Json::entries);
+    let scores: serde_json::Map<_, _> = scores.map(|(name, value)| (name.into_owned(), value.to_value())).collect();
+    Some(scores).filter(|scores| !scores.is_empty())
 }
 
 pub(crate) fn complete(Run { row, calls, events, .. }: &mut Run, spend: Spend) {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
+use jiff::tz::TimeZone;
 use rastro_engine::{AddReport, Engine, Job, ReadOptions};
 use rastro_model::filter::Filter;
 
@@ -20,6 +21,9 @@ pub struct Logs {
     /// Files, folders, or - for standard input; with none, the library
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// The time zone of `day` and of the times in tables: local, or a name such as Europe/Lisbon [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = time_zone)]
+    pub tz: Option<TimeZone>,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -56,14 +60,23 @@ impl Reading {
 impl Logs {
     /// The named logs in a temporary library, or with none the user's library. Warnings go to standard error.
     pub fn open(&self) -> Result<Engine> {
-        let (engine, report) = with_progress(|job| Engine::reading(&self.paths, &self.reading.options(), job))?;
+        let (mut engine, report) = with_progress(|job| Engine::reading(&self.paths, &self.reading.options(), job))?;
         tell(&report);
         check(&report)?;
         if self.paths.is_empty() && self.reading.mask_personal {
             crate::output::mask_with(engine.personal_mask()?);
         }
+        if let Some(zone) = &self.tz {
+            engine.set_time_zone(zone.clone());
+            crate::output::show_times_in(zone.clone());
+        }
         Ok(engine)
     }
+}
+
+fn time_zone(name: &str) -> Result<TimeZone> {
+    let zone = if name.eq_ignore_ascii_case("local") { TimeZone::try_system() } else { TimeZone::get(name) };
+    zone.or_else(|_| bail!("there is no such time zone; write local, UTC, or a name such as Europe/Lisbon"))
 }
 
 /// `--where`

@@ -28,6 +28,8 @@ pub struct Engine {
     /// The folder of `settings.toml`: for a temporary library, that of the user's own.
     pub(crate) settings_home: PathBuf,
     pub(crate) run_index: RunIndex,
+    /// The zone of `day` in listings, unless it is UTC.
+    pub(crate) zone: Option<jiff::tz::TimeZone>,
     pub(crate) open_runs: RunCache,
     pub(crate) graphs: GraphCache,
     /// Those of all runs, by revision, so that another filter need not read them again.
@@ -111,6 +113,7 @@ impl Engine {
             settings: RwLock::new(Arc::new(settings::load(settings_home)?)),
             settings_home: settings_home.to_owned(),
             run_index: RunIndex::default(),
+            zone: None,
             open_runs: RunCache::default(),
             graphs: GraphCache::default(),
             failed_calls: Memo::default(),

@@ -14,7 +14,7 @@ use crate::{Engine, Error, Job, Result, read_text};
 const FILE: &str = "settings.toml";
 
 /// Raise it whenever analysis or the form of derived data changes: each library then derives its runs again.
-const ANALYSIS_VERSION: u32 = 1;
+const ANALYSIS_VERSION: u32 = 2;
 
 pub(crate) fn load(home: &Path) -> Result<Settings> {
     let path = home.join(FILE);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::words::words;
-use crate::{CallKind, Json, Text, Timestamp};
+use crate::{CallKind, Json, Speech, Text, Timestamp};
 
 /// An index into a run's events, which are in time order.
 pub type EventIx = u32;
@@ -135,6 +135,7 @@ pub struct Event {
     pub untimed: bool,
     /// An object of the other fields that analysis may read, or nothing.
     rest: Box<str>,
+    speech: Option<Box<Speech>>,
 }
 
 impl Event {
@@ -148,7 +149,7 @@ impl Event {
     /// Like [`Event::new`], for a reader that has split the object already.
     pub fn from_entries(at: Timestamp, entries: &[(Cow<'_, str>, Json<'_>)]) -> Self {
         let type_word = entries.iter().find(|(key, _)| key == "type").and_then(|(_, value)| value.as_str());
-        let event_type = type_word.map_or(EventType::Other, |word| EventType::parse(&word));
+        let event_type = type_word.as_deref().map_or(EventType::Other, EventType::parse);
         let kind = event_type.call_kind();
         let name_key = kind.and_then(CallKind::name_key);
         let mut event = Self {
@@ -166,6 +167,7 @@ impl Event {
             held_secret: false,
             untimed: false,
             rest: Box::default(),
+            speech: speech(event_type, type_word.as_deref(), entries).map(Box::new),
         };
         let mut rest = String::new();
         for (key, value) in entries {
@@ -185,9 +187,8 @@ impl Event {
                 "output" => event.output = Some(OutputFacts::of(*value)),
                 "untimed" => event.untimed = value.as_bool() == Some(true),
                 key if Some(key) == name_key => event.name = text(),
-                "args" | "input" | "state" | "scope" | "graph" | "labels" | "error" | "reason" => {
-                    keep(&mut rest, key, *value)
-                }
+                "args" | "input" | "state" | "scope" | "graph" | "labels" | "error" | "reason" | "changes"
+                | "scores" => keep(&mut rest, key, *value),
                 key if value.raw().len() <= SMALL_FIELD && !key.contains(['"', '\\']) => keep(&mut rest, key, *value),
                 _ => {}
             }
@@ -211,9 +212,32 @@ impl Event {
         self.fields().text(key)
     }
 
+    /// What was said in a prompt, a model's request or reply, or a run's answer.
+    pub fn speech(&self) -> Option<&Speech> {
+        self.speech.as_deref()
+    }
+
+    /// The words of [`Event::speech`], if there are any.
+    pub fn said(&self) -> Option<&str> {
+        self.speech().map(|speech| &*speech.text).filter(|text| !text.is_empty())
+    }
+
     /// About how much memory it takes.
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.rest.len() + self.excerpt.len()
+        size_of::<Self>() + self.rest.len() + self.excerpt.len() + self.said().map_or(0, str::len)
+    }
+}
+
+fn speech(event_type: EventType, type_word: Option<&str>, entries: &[(Cow<'_, str>, Json<'_>)]) -> Option<Speech> {
+    use {CallKind::*, EventType::*, Phase::*};
+    let field = |wanted| entries.iter().find(|(key, value)| key == wanted && !value.is_null()).map(|(_, value)| *value);
+    match event_type {
+        RunStarted | Call(Agent, Start) | Call(User, Succeeded) => Speech::of_prompt(field("input")?),
+        Other if type_word == Some("message.queued") => Speech::of_prompt(field("input")?),
+        Call(Model, Start) => Speech::of_request(field("input")?),
+        Call(Model, Succeeded) => Speech::of_reply(field("output")?),
+        RunFinished | Call(Agent, Succeeded) => Speech::of_answer(field("output")?),
+        _ => None,
     }
 }
 

@@ -8,8 +8,8 @@ use ts_rs::TS;
 use crate::graph::Overlay;
 use crate::words::words;
 use crate::{
-    Approval, Artifact, Call, CallIx, CallKind, Check, Event, EventIx, EventType, Finding, FindingCount, Json,
-    Timestamp,
+    Approval, Artifact, Call, CallIx, CallKind, CallPosition, Change, Check, Event, EventIx, EventType, Finding,
+    FindingCount, Json, Timestamp, Turn,
 };
 
 words! {
@@ -64,6 +64,18 @@ pub struct RunRow {
     pub models: Vec<String>,
     /// The gravest first. Dismissed findings are left out.
     pub findings: Vec<FindingCount>,
+    /// The conversation, thread or session that the log puts it in.
+    #[serde(default)]
+    pub session_id: Option<String>,
+    #[serde(default)]
+    pub turns: u64,
+    /// The log states no outcome: the run is `succeeded` only because it ended with an answer.
+    #[serde(default)]
+    pub status_inferred: bool,
+    /// The columns that no code reads, by their keys.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub computed: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +90,13 @@ pub struct Run {
     pub tree: Vec<CallIx>,
     /// The events of each call.
     pub call_events: Groups,
+    /// The folder that the agent worked in.
+    pub cwd: Option<String>,
+    pub turns: Vec<Turn>,
+    /// For each call.
+    pub positions: Vec<CallPosition>,
+    /// In order of their calls.
+    pub changes: Vec<Change>,
     /// In order of their calls.
     pub checks: Vec<Check>,
     pub approvals: Vec<Approval>,
@@ -94,6 +113,12 @@ impl Run {
 
     pub fn call(&self, index: CallIx) -> &Call {
         &self.calls[index as usize]
+    }
+
+    /// Absent for a format that records no times.
+    pub fn call_start(&self, index: CallIx) -> Option<Timestamp> {
+        let call = self.call(index);
+        (!self.event(call.begins()).untimed).then_some(call.started_at)
     }
 
     pub fn events_of(&self, call: CallIx) -> &[EventIx] {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{CallIx, Effect, RunStatus, id};
+use crate::{CallIx, CheckKind, CheckResult, Effect, RunStatus, id};
 
 /// A stretch of the story. Joined, the phrases make its text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -34,6 +34,27 @@ pub struct Explanation {
     pub slowest_call: Option<String>,
     /// The earliest call that went wrong, or that an error or a warning is about.
     pub first_wrong_call: Option<String>,
+    /// The first turn's prompt.
+    pub asked: Option<String>,
+    /// The last turn's answer.
+    pub answer: Option<String>,
+    pub files_changed: u64,
+    /// The last test, build and lint, of those that ran.
+    pub checks: Vec<LastCheck>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LastCheck {
+    pub check: CheckKind,
+    pub result: CheckResult,
+    pub call_id: String,
+    pub command: String,
+    /// How many changes came after it.
+    pub changes_since: u32,
+    /// How many times in a row this command had this result, up to here.
+    pub times: u32,
+    #[serde(skip)]
+    pub call: CallIx,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -13,11 +13,13 @@ use crate::{Db, Result, RunKey, damaged};
 pub enum CacheKind {
     /// [`StoredCall`]s.
     Calls(CallKind, CallStatus),
-    /// These four hold [`StoredRow`]s.
+    /// These six hold [`StoredRow`]s.
     Approvals,
     Artifacts,
     Nodes,
     Findings,
+    Turns,
+    Changes,
     /// One [`CallNames`], if any event needs it.
     Names,
     /// The hashes of the artifact bytes that the run shows.
@@ -32,6 +34,8 @@ impl CacheKind {
             Self::Artifacts => "artifacts",
             Self::Nodes => "nodes",
             Self::Findings => "findings",
+            Self::Turns => "turns",
+            Self::Changes => "changes",
             Self::Names => "names",
             Self::Hashes => "hashes",
         };
@@ -49,6 +53,8 @@ pub struct StoredCall {
     /// Its index among the run's calls.
     pub index: u32,
     pub row: CallRow,
+    /// The values of its other columns, as a JSON array.
+    pub computed: String,
     /// The places of its events.
     pub places: Vec<u32>,
 }
@@ -57,7 +63,7 @@ pub struct StoredCall {
 pub struct StoredRow {
     pub at: Timestamp,
     pub json: String,
-    /// For a finding, the places of its evidence.
+    /// For a finding, the places of its evidence; for a turn, those of its events.
     pub places: Vec<u32>,
 }
 

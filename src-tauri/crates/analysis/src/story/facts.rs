@@ -32,6 +32,10 @@ pub fn explain(run: &Run) -> Explanation {
         stopped_by: stopped_by(run).map(|stopper| stopper.name),
         slowest_call: slowest_call(run).map(|(call, _)| id(call)),
         first_wrong_call: wrong_calls(run).chain(faulted).min().map(id),
+        asked: run.turns.iter().find_map(|turn| run.prompt_of(turn)).map(String::from),
+        answer: run.turns.iter().rev().find_map(|turn| run.answer_of(turn)).map(String::from),
+        files_changed: crate::files_changed(run) as u64,
+        checks: super::last_checks(run, &run.checks),
     }
 }
 

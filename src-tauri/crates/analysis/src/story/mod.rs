@@ -1,40 +1,43 @@
-//! A run in a few plain sentences: what went wrong, who was waited for, and how it ended.
+//! A run in a few plain sentences: what was asked, what changed, how the checks ended, the gravest trouble, and the end.
 
 mod facts;
 mod sentence;
 mod troubles;
 mod waits;
+mod work;
 
 pub use facts::explain;
 use rastro_model::{CallIx, CallKind, CallStatus, EventIx, Finding, Phrase, Run, RunStatus, Severity};
 use sentence::Sentence;
+pub use work::last_checks;
 
 use crate::summary;
-use crate::wording::{artifact_name, brief, counted, spoken};
+use crate::wording::{artifact_name, brief, counted, dollars, spoken};
 
-const SENTENCES: usize = 3;
+/// With less than this to say, the story names the slowest step.
+const FEWEST_SENTENCES: usize = 3;
 
 pub fn story(run: &Run) -> Vec<Phrase> {
+    let checks = last_checks(run, &run.checks);
+    let mut sentences: Vec<_> = work::asked(run).into_iter().collect();
+    let work: Vec<_> = work::changed(run).into_iter().chain(work::checked(run, &checks)).collect();
     let waited = waits::tell(run);
-    let ending = ending(run);
-    let room = SENTENCES - usize::from(waited.is_some()) - usize::from(ending.is_some());
-    let mut sentences = troubles(run, room);
-    let is_quiet = sentences.is_empty() && ending.is_none() && run.row.status == RunStatus::Succeeded;
-    if is_quiet {
-        sentences.push(success(run));
-    }
-    sentences.extend(waited.into_iter().chain(ending));
-    if sentences.len() == 1 && !is_quiet && run.row.status == RunStatus::Succeeded {
-        sentences.push(success(run));
-    }
-    if sentences.len() < SENTENCES && (is_quiet || sentences.len() == 1) {
+    // A run whose work says nothing leaves room for a second trouble.
+    let room = if work.is_empty() && waited.is_none() { 2 } else { 1 };
+    let told_checks = checks.iter().map(|check| check.call).collect();
+    let troubles = troubles(run, told_checks, work.is_empty()).into_iter().take(room);
+    let mut troubles: Vec<_> = troubles.collect();
+    troubles.sort_by_key(|&(event, _)| event);
+    sentences.extend(work.into_iter().chain(troubles.into_iter().map(|(_, sentence)| sentence)).chain(waited));
+    sentences.extend(ending(run));
+    if sentences.len() < FEWEST_SENTENCES && run.row.status == RunStatus::Succeeded && !run.row.status_inferred {
         sentences.extend(slowest(run));
     }
     Sentence::join(sentences)
 }
 
-/// The gravest troubles, one of each kind, in the order in which they happened.
-fn troubles(run: &Run, room: usize) -> Vec<Sentence> {
+/// One trouble of each kind, the gravest first, each with the event at which it happened.
+fn troubles(run: &Run, told_calls: Vec<CallIx>, wants_slight: bool) -> Vec<(EventIx, Sentence)> {
     let mut kinds: Vec<&Finding> = Vec::new();
     for finding in &run.findings {
         match kinds.iter_mut().find(|first| first.finding == finding.finding) {
@@ -46,7 +49,7 @@ fn troubles(run: &Run, room: usize) -> Vec<Sentence> {
     kinds.sort_by_key(|finding| (finding.severity, !troubles::is_about_failure(finding)));
     let (grave, slight) = kinds.split_at(kinds.partition_point(|finding| finding.severity != Severity::Info));
 
-    let mut told = Told { run, sentences: Vec::new(), calls: Vec::new() };
+    let mut told = Told { run, sentences: Vec::new(), calls: told_calls };
     let errors = grave.partition_point(|finding| finding.severity == Severity::Error);
     grave[..errors].iter().for_each(|finding| told.finding(finding));
     if run.row.status == RunStatus::Failed {
@@ -55,14 +58,16 @@ fn troubles(run: &Run, room: usize) -> Vec<Sentence> {
         last_failure.into_iter().for_each(|call| told.failure(call));
     }
     grave[errors..].iter().for_each(|finding| told.finding(finding));
-    if told.sentences.is_empty() {
-        facts::wrong_calls(run).take(1).for_each(|call| told.failure(call));
-        slight.iter().for_each(|finding| told.finding(finding));
+    if told.sentences.is_empty() && wants_slight {
+        if run.row.status != RunStatus::Succeeded {
+            facts::wrong_calls(run).next_back().into_iter().for_each(|call| told.failure(call));
+        }
+        // A slight failure is one that the agent mended or went around.
+        let slight = slight.iter().filter(|it| !run.row.status_inferred && it.finding != "invalid-call");
+        slight.for_each(|finding| told.finding(finding));
         told.sentences.truncate(1);
     }
-    told.sentences.truncate(room);
-    told.sentences.sort_by_key(|&(event, _)| event);
-    told.sentences.into_iter().map(|(_, sentence)| sentence).collect()
+    told.sentences
 }
 
 struct Told<'a> {
@@ -104,14 +109,32 @@ impl Told<'_> {
     }
 }
 
+/// `14 minutes`, or `14 minutes of work` where the rest of the time was the person's.
+fn working_time(run: &Run) -> Option<String> {
+    let of_turns = run.turns.iter().filter_map(|turn| turn.duration_ms).sum();
+    let whole = run.row.duration_ms?;
+    Some(if run.turns.len() > 1 && of_turns < whole { spoken(of_turns) + " of work" } else { spoken(whole) })
+}
+
+fn cost(run: &Run) -> Option<String> {
+    let at_least = if run.row.unpriced_calls > 0 { "at least " } else { "" };
+    let cost = run.row.cost_usd.filter(|&cost| cost > 0.0)?;
+    Some(format!("{at_least}{}", if cost >= 1.0 { format!("${cost:.2}") } else { dollars(cost) }))
+}
+
 fn success(run: &Run) -> Sentence {
     let row = &run.row;
-    let time = row.duration_ms.map(|millis| format!(" in {}", spoken(millis))).unwrap_or_default();
+    let time = |word: &str| working_time(run).map(|time| format!(" {word} {time}")).unwrap_or_default();
+    let cost = cost(run).map(|cost| format!(", for {cost}")).unwrap_or_default();
+    if row.status_inferred {
+        let answer = run.turns.last().and_then(|turn| turn.answer_call);
+        return Sentence::opening("Ended with ").link("an answer", answer).text(time("after") + &cost);
+    }
     let counts = [(row.model_calls, "model call"), (row.tool_calls, "tool call")];
     let calls: Vec<_> =
         counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)).collect();
     let with = if calls.is_empty() { String::new() } else { format!(", with {}", calls.join(" and ")) };
-    Sentence::opening(&format!("The run succeeded{time}{with}"))
+    Sentence::opening(&format!("The run succeeded{}{with}{cost}", time("in")))
 }
 
 fn slowest(run: &Run) -> Option<Sentence> {
@@ -120,13 +143,16 @@ fn slowest(run: &Run) -> Option<Sentence> {
     Some(Sentence::opening("The slowest step was ").call(run, call).text(format!(", at {}", spoken(millis))))
 }
 
-/// How a run that did not succeed stopped, and what is left to resume from.
+/// How the run ended, what it cost, and what is left to resume from.
 fn ending(run: &Run) -> Option<Sentence> {
     let kept = facts::resumable(run).next_back();
     let sentence = match (run.row.status, facts::stopped_by(run)) {
-        (RunStatus::Succeeded, _) => return None,
+        (RunStatus::Succeeded, _) => return Some(success(run)),
         (RunStatus::Waiting, _) => {
             return kept.map(|kept| Sentence::default().link(artifact_name(kept), kept.call).text(" is intact"));
+        }
+        (RunStatus::Unfinished | RunStatus::Cancelled, None) if run.turns.last().is_some_and(|it| it.interrupted) => {
+            Sentence::opening("The last turn was interrupted")
         }
         (RunStatus::Unfinished, _) => match run.calls.iter().rposition(|call| call.status == CallStatus::Unfinished) {
             Some(open) if run.calls[open].kind == CallKind::User => {
@@ -149,6 +175,7 @@ fn ending(run: &Run) -> Option<Sentence> {
         finished.and_then(|event| ["reason", "error_class", "error"].into_iter().find_map(|key| event.text(key)));
     let sentence =
         sentence.text(reason.map(|reason| format!(" ({})", brief(reason.trim_end_matches('.')))).unwrap_or_default());
+    let sentence = sentence.text(cost(run).map(|cost| format!(", at a cost of {cost}")).unwrap_or_default());
     Some(match kept {
         Some(kept) => sentence.text("; it can resume from ").link(artifact_name(kept), kept.call),
         None => sentence,

@@ -1,8 +1,9 @@
 //! A sentence, some of whose phrases lead to calls.
 
-use rastro_model::{CallIx, Phrase, Run};
+use rastro_model::{CallIx, CallKind, Phrase, Run};
 
-use crate::wording::call_name;
+use crate::call_summary::{Subject, tool_summary};
+use crate::wording::brief;
 
 const THE_RUN: &str = "The run ";
 
@@ -37,6 +38,19 @@ impl Sentence {
         self
     }
 
+    /// The same, as something that the log suggests and does not prove.
+    pub fn suspected(mut self) -> Self {
+        if let Some(first) = self.0.first_mut().filter(|first| first.call.is_none()) {
+            let initial = first.text.get(..1).unwrap_or_default().to_lowercase();
+            first.text.replace_range(..initial.len(), &initial);
+        }
+        Self::opening("It looks as if ").then(self)
+    }
+
+    pub fn then(self, more: Self) -> Self {
+        more.0.into_iter().fold(self, |whole, phrase| whole.link(phrase.text, phrase.call))
+    }
+
     /// Of two sentences in a row about the run, the second says "It".
     pub fn join(sentences: Vec<Self>) -> Vec<Phrase> {
         let mut whole = Self::default();
@@ -50,8 +64,19 @@ impl Sentence {
             if !whole.0.is_empty() {
                 whole = whole.text(" ");
             }
-            whole = sentence.0.into_iter().fold(whole, |whole, phrase| whole.link(phrase.text, phrase.call)).text(".");
+            whole = whole.then(sentence).text(".");
         }
         whole.0
+    }
+}
+
+/// A command as it was run, a tool with its file or query, or else the call's name. Never its id.
+pub(super) fn call_name(run: &Run, index: CallIx) -> String {
+    let call = run.call(index);
+    let name = call.name.as_deref().map_or_else(|| format!("an unnamed {} call", call.kind), brief);
+    match (call.kind == CallKind::Tool).then(|| tool_summary(run, index)).flatten() {
+        Some((Subject::Command, command)) => brief(&command),
+        Some((Subject::Path | Subject::Query, subject)) => format!("{name} {}", brief(&subject)),
+        _ => name,
     }
 }

@@ -1,10 +1,11 @@
 //! One sentence for what went wrong.
 
-use rastro_model::{CallIx, CallKind, CallStatus, Effect, Finding, Run, Severity};
+use rastro_model::{CallIx, CallKind, CallStatus, Certainty, Effect, Finding, Run, Severity};
 
-use super::sentence::Sentence;
+use super::sentence::{Sentence, call_name};
 use crate::approvals::misfit;
-use crate::wording::{approver, artifact_name, brief, call_name, dollars, how_it_ended, listed, spoken};
+use crate::changes::relative_path;
+use crate::wording::{approver, artifact_name, brief, dollars, how_it_ended, listed, spoken};
 
 /// Whether [`failure`] tells it, as part of what became of its call.
 pub(super) fn is_about_failure(finding: &Finding) -> bool {
@@ -32,7 +33,10 @@ pub(super) fn failure(run: &Run, index: CallIx) -> (Sentence, Option<CallIx>) {
     let named = |name| run.findings.iter().filter(move |finding| finding.finding == name);
     if let Some(again) = named("duplicate-effect").find(|finding| finding.evidence.contains(&call.begins())) {
         return (
-            sentence.text("; ").link("a second attempt", again.call).text(" did it again without checking"),
+            sentence
+                .text("; ")
+                .link("a second attempt", again.call)
+                .text(" seems to have done it again without checking"),
             again.call,
         );
     }
@@ -42,7 +46,7 @@ pub(super) fn failure(run: &Run, index: CallIx) -> (Sentence, Option<CallIx>) {
             sentence.text(if is_slight {
                 "; the agent went on with other tools"
             } else {
-                ", and nothing made up for it"
+                ", and nothing seems to have made up for it"
             }),
             None,
         );
@@ -87,6 +91,12 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
         _ => String::new(),
     };
     let call = || Some(Sentence::about(run, finding.call?));
+    let by_tool = || Some(Sentence::default().link(brief(run.call(finding.call?).name.as_ref()?), finding.call));
+    let file = || {
+        let named = finding.names.get("path").and_then(|path| path.as_str());
+        let changed = || Some(&*run.changes_of(finding.call?).first()?.path);
+        named.or_else(changed).map_or("a file".into(), |path| brief(&relative_path(path, run.cwd.as_deref())))
+    };
     let node = |opening: &str| Sentence::default().text(opening).link(said("node"), finding.call);
     let approval = || run.approvals.iter().find(|approval| Some(approval.call) == finding.call);
     let artifact = || {
@@ -94,11 +104,20 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
         let artifact = run.artifacts.iter().find(|artifact| artifact.row.artifact_ref == artifact_ref)?;
         Some(Sentence::default().link(artifact_name(artifact), finding.call))
     };
-    Some(match finding.finding {
+    let sentence = match finding.finding {
         "duplicate-effect" => call()?.text(" was done twice with the same arguments"),
         "repeated-call" => call()?.text(format!(" ran {} times with the same result", said("count"))),
         "lucky-pass" => call()?.text(" failed and then passed, though nothing had changed"),
-        "weakened-test" => call()?.text(format!(" weakened the tests in {}", said("path"))),
+        "weakened-test" => by_tool()?.text(format!(" weakened the tests in {}", file())),
+        "same-error-again" => call()?.text(format!(" met the same error {} times running", said("count"))),
+        "invalid-call" => call()?.text(" was called in a way that its declaration does not allow"),
+        "answer-without-evidence" => {
+            Sentence::default().link("the answer", finding.call).text(" rests on nothing that a tool returned")
+        }
+        "risky-action" => call()?.text(" destroyed work or skipped a guard, unasked"),
+        "outside-workspace" => by_tool()?.text(format!(" changed {}, outside the working folder", file())),
+        "guardrail-tripped" => Sentence::default().link("A guardrail", finding.call).text(" stopped the run"),
+        "unsupported-claim" => return super::work::earlier_claim(run, finding),
         "truncated-output" => Sentence::opening("The output of ").call(run, finding.call?).text(" was cut"),
         "approval-mismatch" => {
             let (used, approved, instead) = misfit(run, approval()?)?;
@@ -139,5 +158,6 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
             }
         }
         _ => return None,
-    })
+    };
+    Some(if finding.certainty == Certainty::Suspected { sentence.suspected() } else { sentence })
 }

@@ -34,7 +34,9 @@ pub(super) fn tell(run: &Run) -> Option<Sentence> {
         return Some(Sentence::opening(verb).link(format!("waiting for {whom}"), Some(index)).text(purpose));
     }
     let total = run.row.time_ms.map(|time| time.approval + time.auth);
-    if wait.status == CallStatus::Succeeded && total.is_none_or(|total| total < NOTABLE_MS) {
+    // In a session at the keyboard, a refused permission is part of the talk.
+    let is_routine = wait.status == CallStatus::Succeeded || run.row.status_inferred;
+    if run.row.status_inferred && run.turns.len() > 1 || is_routine && total.is_none_or(|total| total < NOTABLE_MS) {
         return None;
     }
     let waited = total.map_or_else(|| "waited".into(), |_| format!("waited {}", spoken(wait.duration_ms())));

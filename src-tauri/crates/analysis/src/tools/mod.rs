@@ -103,7 +103,6 @@ impl ToolCall {
     }
 
     /// The files that those commands wrote by redirection or `sed -i`.
-    #[allow(dead_code)]
     pub fn written_files(&self, run: &Run) -> &[String] {
         self.script.as_ref().map_or(&[], |script| script.written_by(self.commands_done(run).len()))
     }

@@ -2,9 +2,11 @@
 
 mod approvals;
 mod calls;
+mod changes;
 mod checks;
 mod cost;
 mod findings;
 mod properties;
 mod story;
 mod trace;
+mod turns;

@@ -22,7 +22,7 @@ fn a_healthy_run_tells_its_size_and_its_slowest_step() {
 #[test]
 fn a_blind_retry_is_one_sentence_that_leads_to_both_calls() {
     let trace = trace().fails("send_invoice", json!({}), "timeout").ok("send_invoice", json!({})).finished("succeeded");
-    let text = "send_invoice timed out after 1 second and may have taken effect; a second attempt did it again without checking.";
+    let text = "send_invoice timed out after 1 second and may have taken effect; a second attempt seems to have done it again without checking.";
     assert!(told(&trace).starts_with(text), "{}", told(&trace));
     let links: Vec<_> =
         story(&trace.run()).into_iter().filter_map(|phrase| Some((phrase.text, phrase.call?))).collect();

@@ -8,22 +8,19 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use rastro_engine::checks::{Case, Rules};
 use rastro_engine::{Engine, Job};
+use rastro_model::RuleResult;
 use rastro_model::filter::Filter;
-use rastro_model::time::{parse_duration_ms, readable_duration};
-use rastro_model::{Explanation, RuleResult};
+use rastro_model::time::parse_duration_ms;
 
 use super::{Outcome, Rows};
 use crate::logs::{Logs, Reading, Where};
-use crate::output::{Format, Printer, counted, reader_has_left, say, warn};
-
-/// So many ids are spelled out on a line for people.
-const NAMED_IDS: usize = 8;
+use crate::output::{Format, counted, reader_has_left, say, warn};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Tell what happened in each run, in a few sentences
+    /// Tell what happened in each run, in a few sentences; a PATH may also be the id of a run, or its start
     #[command(
-        after_help = "Examples:\n  rastro explain run.jsonl\n  rastro explain logs/ --where status:failed --json"
+        after_help = "Examples:\n  rastro explain run.jsonl\n  rastro explain 2db4bedf\n  rastro explain logs/ --where status:failed --json"
     )]
     Explain(Rows),
     /// Hold runs to your own rules; exits 1 if one fails
@@ -94,7 +91,7 @@ fn time_limit(text: &str) -> Result<Duration> {
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
-            Self::Explain(Rows { filter, format, logs }) => explain(&filter.filter()?, &logs.open()?, format),
+            Self::Explain(rows) => super::explain::run(rows),
             Self::Check { rules, filter, results, logs } => {
                 check(&Rules::load(&rules)?, &filter.filter()?, &logs.open()?, &results)
             }
@@ -102,7 +99,7 @@ impl Command {
             Self::Case(CaseCommand::Run { folder, command, timeout, results, reading }) => {
                 let case = Case::open(&folder)?;
                 let status = case.run(&command[0], &command[1..], timeout)?;
-                let (engine, all) = (Logs { paths: vec![case.log()], reading }.open()?, Filter::default());
+                let (engine, all) = (Logs { paths: vec![case.log()], tz: None, reading }.open()?, Filter::default());
                 if !status.success() {
                     // Half a log breaks few rules, so a crash would pass.
                     if engine.runs(&all, &Job::default())?.iter().any(|run| !run.status.is_finished()) {
@@ -117,47 +114,6 @@ impl Command {
             }
         }
     }
-}
-
-fn explain(filter: &Filter, engine: &Engine, format: Format) -> Result<Outcome> {
-    let runs = engine.runs(filter, &Job::default())?;
-    if runs.is_empty() && format.is_table() {
-        warn("There is no run to explain.");
-    }
-    let mut printer = (!format.is_table()).then(|| Printer::new(format, &[]));
-    for (index, run) in runs.iter().enumerate() {
-        let explanation = engine.explain(&run.run_id)?;
-        match &mut printer {
-            Some(printer) => printer.row(&serde_json::to_string(&explanation)?)?,
-            None => say(&format!("{}{}", if index > 0 { "\n" } else { "" }, told(&explanation)))?,
-        }
-    }
-    printer.map(Printer::finish).transpose()?;
-    Ok(Outcome::Done)
-}
-
-/// The story, and under it each answer that there is.
-fn told(run: &Explanation) -> String {
-    let some = |ids: &[String]| match ids.split_at_checked(NAMED_IDS) {
-        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
-        _ => ids.join(", "),
-    };
-    let effects: Vec<_> = run.effects.iter().map(|left| format!("{} {}", left.call_id, left.effect)).collect();
-    let answers = [
-        ("first went wrong", run.first_wrong_call.clone().unwrap_or_default()),
-        ("failed calls", some(&run.failed_calls)),
-        ("effects", some(&effects)),
-        ("waited", run.waited_ms.filter(|&millis| millis > 0).map(readable_duration).unwrap_or_default()),
-        ("resumable", some(&run.resumable)),
-        ("stopped by", run.stopped_by.clone().unwrap_or_default()),
-        ("slowest call", run.slowest_call.clone().unwrap_or_default()),
-    ];
-    let answers = answers
-        .into_iter()
-        .filter(|(_, answer)| !answer.is_empty())
-        .map(|(label, answer)| format!("  {label:<18}{answer}"));
-    let lines = [format!("{}: {}", run.run_id, run.status), format!("  {}", run.story)].into_iter().chain(answers);
-    lines.map(|line| line.replace('\n', "\\n")).collect::<Vec<_>>().join("\n")
 }
 
 fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results) -> Result<Outcome> {
@@ -184,7 +140,8 @@ fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results) -> 
 }
 
 fn save_case(run_id: &str, folder: &Path, logs: &Logs) -> Result<Outcome> {
-    let saved = logs.open()?.save_case(run_id, folder, logs.reading.options().mask_personal)?;
+    let engine = logs.open()?;
+    let saved = engine.save_case(&engine.resolve_run_id(run_id)?, folder, logs.reading.options().mask_personal)?;
     if saved.lacks_input {
         warn("The log records no input, so input.json holds null: write the input there yourself.");
     }

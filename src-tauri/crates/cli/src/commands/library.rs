@@ -72,7 +72,8 @@ impl Command {
             Self::Add { paths, follow: false, reading } => add(&Engine::library()?, &paths, &reading.options()),
             Self::Add { paths, follow: true, reading } => follow(&paths, &reading.options()),
             Self::Export { run_id, to, logs } => {
-                logs.open()?.export_masking(&run_id, &to, logs.reading.options().mask_personal)?;
+                let engine = logs.open()?;
+                engine.export_masking(&engine.resolve_run_id(&run_id)?, &to, logs.reading.options().mask_personal)?;
                 Ok(say(&format!("Wrote {}.", to.display()))?)
             }
             Self::Forget { filter, older_than, yes } => forget(&filter, older_than, yes),

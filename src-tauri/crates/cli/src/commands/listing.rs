@@ -1,4 +1,4 @@
-//! The listings: runs, calls, events, approvals, artifacts, graph and findings.
+//! The listings: runs, turns, changes, calls, events, approvals, artifacts, graph and findings.
 
 use std::path::PathBuf;
 
@@ -20,6 +20,18 @@ pub enum Command {
   rastro runs --where 'time_ms.approval>1m OR finding:lucky-pass'
   rastro runs --group-by labels.prompt")]
     Runs(Rows),
+    /// List turns: what the person asked, what the agent answered, and what it took
+    #[command(after_help = "Examples:
+  rastro turns session.jsonl
+  rastro turns --where session_id:chat-7 --json
+  rastro turns --group-by day --tz local")]
+    Turns(Rows),
+    /// List the files that calls changed, with the lines added and removed
+    #[command(after_help = "Examples:
+  rastro changes session.jsonl
+  rastro changes --where 'path:*/migrations/*'
+  rastro changes --group-by path --sort -count")]
+    Changes(Rows),
     /// List calls of tools, models, nodes and agents, and waits
     #[command(after_help = "Examples:
   rastro calls log.jsonl --where run_id:r1
@@ -87,6 +99,8 @@ impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
             Self::Runs(rows) => rows.print(Listing::Runs),
+            Self::Turns(rows) => rows.print(Listing::Turns),
+            Self::Changes(rows) => rows.print(Listing::Changes),
             Self::Calls(rows) => rows.print(Listing::Calls),
             Self::Events(rows) => rows.print(Listing::Events),
             Self::Approvals { file: None, rows } => rows.print(Listing::Approvals),
@@ -137,7 +151,7 @@ impl Rows {
 
 /// Returns the number of rows.
 pub fn print(engine: &Engine, listing: Listing, query: &Query, format: Format) -> Result<u64> {
-    let mut columns = if query.group_by.is_empty() { columns(listing).to_vec() } else { Vec::new() };
+    let mut columns = if query.group_by.is_empty() { columns(listing) } else { Vec::new() };
     let sorted_by = query.sort.as_deref().map(|key| key.trim_start_matches('-'));
     columns.extend(sorted_by.filter(|key| !columns.is_empty() && !columns.contains(key)));
     let mut printer = Printer::new(format, &columns);
@@ -145,32 +159,9 @@ pub fn print(engine: &Engine, listing: Listing, query: &Query, format: Format) -
     Ok(printer.finish()?)
 }
 
-fn columns(listing: Listing) -> &'static [&'static str] {
-    match listing {
-        Listing::Runs => &[
-            "run_id",
-            "name",
-            "status",
-            "started_at",
-            "duration_ms",
-            "model_calls",
-            "tool_calls",
-            "cost_usd",
-            "findings",
-        ],
-        Listing::Calls => &[
-            "run_id",
-            "call_id",
-            "kind",
-            "name",
-            "attempt",
-            "status",
-            "started_at",
-            "duration_ms",
-            "cost_usd",
-            "error_class",
-            "effect",
-        ],
+fn columns(listing: Listing) -> Vec<&'static str> {
+    let keys: &[&str] = match listing {
+        Listing::Runs | Listing::Calls | Listing::Turns | Listing::Changes => &[],
         Listing::Events => &["at", "run_id", "type", "call_id", "details"],
         Listing::Approvals => &[
             "run_id",
@@ -208,5 +199,6 @@ fn columns(listing: Listing) -> &'static [&'static str] {
             "alert",
         ],
         Listing::Findings => &["run_id", "severity", "finding", "call_id", "node", "message"],
-    }
+    };
+    listing.table_keys().unwrap_or_else(|| keys.to_vec())
 }

@@ -1,6 +1,7 @@
 //! The commands, by area. Each parses its arguments, calls the engine and prints.
 
 pub mod checks;
+mod explain;
 pub mod graph;
 pub mod library;
 pub mod listen;

@@ -90,7 +90,9 @@ impl Command {
             Self::Diff { run_a, run_b, rows } => diff(&run_a, &run_b, &rows),
             Self::Note { run_id, call, tag, text } => note(&run_id, call.as_deref(), tag.as_deref(), &text.join(" ")),
             Self::Reviewed { run_id, undo } => {
-                Engine::library()?.set_reviewed(&run_id, !undo)?;
+                let engine = Engine::library()?;
+                let run_id = engine.resolve_run_id(&run_id)?;
+                engine.set_reviewed(&run_id, !undo)?;
                 Ok(say(&format!("{run_id} is {} as reviewed.", if undo { "no longer marked" } else { "marked" }))?)
             }
         }?;
@@ -119,14 +121,18 @@ fn note(run_id: &str, call: Option<&str>, tag: Option<&str>, text: &str) -> Resu
     if text.trim().is_empty() && tag.is_none_or(|tag| tag.trim().is_empty()) {
         bail!("a note needs a text or a tag");
     }
-    Engine::library()?.add_note(run_id, call, tag, text)?;
+    let engine = Engine::library()?;
+    let run_id = engine.resolve_run_id(run_id)?;
+    let call = call.map(|call| engine.resolve_call_id(&run_id, call)).transpose()?;
+    engine.add_note(&run_id, call.as_deref(), tag, text)?;
     Ok(say(&format!("Noted on {}{run_id}.", call.map(|call| format!("{call} of ")).unwrap_or_default()))?)
 }
 
 fn diff(run_a: &str, run_b: &str, rows: &Rows) -> Result<()> {
     const NOTHING: &str = "There is no tool or model call to show.";
     let is_wanted = rows.test()?;
-    let pairs = rows.logs.open()?.diff(run_a, run_b)?.filter(is_wanted);
+    let engine = rows.logs.open()?;
+    let pairs = engine.diff(&engine.resolve_run_id(run_a)?, &engine.resolve_run_id(run_b)?)?.filter(is_wanted);
     if !rows.format.is_table() {
         return rows.print(&[], pairs, NOTHING);
     }

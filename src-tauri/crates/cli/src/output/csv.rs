@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::sync::LazyLock;
 
+use rastro_engine::Listing;
 use rastro_model::Json;
 use tempfile::SpooledTempFile;
 
 use super::harmless;
 
 /// The objects whose keys get a column each. Any other stays JSON, in one cell.
-const SPREAD: [&str; 3] = ["time_ms", "labels", "usage"];
+static SPREAD: LazyLock<Vec<&str>> = LazyLock::new(|| Listing::spread_keys().collect());
 
 /// The header needs every row's keys, so rows wait: in memory up to this size, and then on disk.
 const IN_MEMORY: usize = 16 << 20;

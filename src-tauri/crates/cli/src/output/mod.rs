@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use self::csv::Csv;
 use self::table::Table;
+pub use self::table::show_times_in;
 
 static READER_HAS_LEFT: AtomicBool = AtomicBool::new(false);
 

@@ -1,11 +1,13 @@
 //! Rows as an aligned table, for people.
 
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};
+use jiff::tz::TimeZone;
 use rastro_model::filter::FieldPath;
 use rastro_model::time::readable_duration;
-use rastro_model::{Json, Severity};
+use rastro_model::{Json, Severity, Timestamp};
 
 use super::harmless;
 
@@ -18,6 +20,16 @@ const GAP: &str = "  ";
 /// In the column `details`, an event shows its fields other than these.
 const NOT_DETAILS: [&str; 7] = ["at", "run_id", "type", "call_id", "event_id", "parent_id", "meta"];
 const DETAILS_WIDTH: usize = 100;
+
+/// The user names the keys of these objects, so an ending such as `_ms` there is no unit.
+const FREE_FORM: [&str; 2] = ["labels", "scores"];
+
+static ZONE: OnceLock<TimeZone> = OnceLock::new();
+
+/// From now on, tables show times in this zone, and not in UTC.
+pub fn show_times_in(zone: TimeZone) {
+    ZONE.get_or_init(|| zone);
+}
 
 pub struct Table {
     keys: Vec<String>,
@@ -76,8 +88,24 @@ impl Table {
 }
 
 fn title(key: &str) -> String {
-    let words = ["_ms", "_usd", "_at", "_id"].iter().find_map(|unit| key.strip_suffix(unit)).unwrap_or(key);
+    let bare = ["_ms", "_usd", "_at", "_id"].iter().find_map(|unit| key.strip_suffix(unit));
+    let words = bare.filter(|_| !is_free_form(key)).unwrap_or(key);
     harmless(&words.replace('_', " ").to_uppercase(), "").into_owned()
+}
+
+fn is_free_form(key: &str) -> bool {
+    FREE_FORM.contains(&FieldPath::new(key).head())
+}
+
+/// `time_ms.model` has the unit of `time_ms`.
+fn has_unit(key: &str, unit: &str) -> bool {
+    !is_free_form(key) && key.split('.').any(|part| part.ends_with(unit))
+}
+
+fn local_time(key: &str, text: &str) -> Option<String> {
+    let zone = ZONE.get().filter(|_| key == "at" || has_unit(key, "_at"))?;
+    let time = jiff::Timestamp::from(Timestamp::parse(text).ok()?).to_zoned_datetime(zone.clone());
+    Some(time.strftime("%Y-%m-%d %H:%M:%S%.3f %Z").to_string())
 }
 
 fn cell(key: &str, row: Json<'_>) -> Cell {
@@ -91,14 +119,20 @@ fn cell(key: &str, row: Json<'_>) -> Cell {
         None => return Cell::default(),
     };
     match (value.as_str(), value.as_f64()) {
-        (None, Some(millis)) if key.contains("_ms") => figure(readable_duration(millis as i64)),
-        (None, Some(dollars)) if key.ends_with("_usd") => {
+        (None, Some(millis)) if has_unit(key, "_ms") => figure(readable_duration(millis as i64)),
+        (None, Some(dollars)) if has_unit(key, "_usd") => {
             let digits = if dollars > 0.0 && dollars < 0.01 { 4 } else { 3 };
             figure(format!("{}${dollars:.digits$}", if is_unpriced { "≥" } else { "" }))
         }
         (None, Some(_)) => figure(value.raw().to_owned()),
         (None, None) if key == "findings" => findings(value),
         (None, None) => words(&plain(value), WIDEST_CELL),
+        (Some(text), _) if let Some(time) = local_time(key, &text) => words(&time, WIDEST_CELL),
+        // The log states no outcome, so there is no success to colour.
+        (Some(_), _) if key == "status" && row.get("status_inferred").and_then(Json::as_bool) == Some(true) => {
+            words("answered", WIDEST_CELL)
+        }
+        (Some(text), _) if key == "path" => words(&without_middle(&text), usize::MAX),
         (Some(text), _) if text.starts_with("sha256:") => words(&text, "sha256:".len() + 13),
         // Ids are there to be copied, and sentences to be read to their end.
         (Some(text), _) if key.ends_with("_id") || matches!(key, "message" | "text" | "reason" | "risk" | "fix") => {
@@ -115,6 +149,16 @@ fn words(text: &str, widest: usize) -> Cell {
         .map(|letter| if letter.is_whitespace() { ' ' } else { letter })
         .collect();
     Cell { text: truncate_str(&harmless(&start, ""), widest, "…").into_owned(), ..Cell::default() }
+}
+
+/// A long path keeps its start and its file's name.
+fn without_middle(path: &str) -> String {
+    const START: usize = 16;
+    const END: usize = 56;
+    match (path.char_indices().nth(START), path.char_indices().nth_back(END)) {
+        (Some((start, _)), Some((end, _))) if start + 1 < end => format!("{}…{}", &path[..start], &path[end..]),
+        _ => path.to_owned(),
+    }
 }
 
 fn plain(value: Json<'_>) -> String {
@@ -143,7 +187,16 @@ fn findings(counts: Json<'_>) -> Cell {
 fn style(key: &str, word: &str) -> Style {
     if !matches!(
         key,
-        "status" | "verdict" | "severity" | "state" | "validation" | "alert" | "result" | "effect" | "change"
+        "status"
+            | "verdict"
+            | "severity"
+            | "state"
+            | "validation"
+            | "alert"
+            | "result"
+            | "check_result"
+            | "effect"
+            | "change"
     ) {
         return Style::new();
     }

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use foldhash::HashMap;
-use rastro_model::{ArtifactState, CallIx, CallKind, CallStatus, EventIx, Finding, FindingRow, Timestamp};
+use rastro_analysis::columns;
+use rastro_model::{
+    ArtifactState, CallIx, CallKind, CallStatus, EventIx, EventType, Finding, FindingRow, Phase, Timestamp, Turn,
+};
 use rastro_store::{CacheEntry, CacheKind, CallNames, Derived, MissingArtifacts, StoredCall, StoredRow};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -30,6 +33,11 @@ impl Analysed {
         cache(CacheKind::Artifacts, run.artifacts.iter().map(|it| row(run.event(it.event).at, &it.row)).collect())?;
         cache(CacheKind::Nodes, run.overlay.nodes.iter().map(|node| row(run.events[0].at, node)).collect())?;
         cache(CacheKind::Findings, run.findings.iter().map(|finding| self.finding_row(finding)).collect())?;
+        cache(CacheKind::Turns, run.turns.iter().map(|turn| self.turn_row(turn)).collect())?;
+        let changes = (0..)
+            .zip(&run.changes)
+            .map(|(index, change)| row(run.call(change.call).started_at, &columns::CHANGES.computed(run, index)));
+        cache(CacheKind::Changes, changes.collect())?;
 
         let names = self.call_names();
         cached.extend(pack_any(CacheKind::Names, Some(names).filter(|names| !names.places.is_empty()).as_slice())?);
@@ -66,6 +74,7 @@ impl Analysed {
         let stored = |&index: &CallIx| StoredCall {
             index,
             row: rastro_analysis::call_row(&self.run, index),
+            computed: to_json(&columns::CALLS.computed_values(&self.run, index).collect::<Vec<_>>()),
             places: self.places(self.run.events_of(index)),
         };
         let pack = |(kind, part): (CacheKind, &[CallIx])| Ok(kind.pack(&part.iter().map(stored).collect::<Vec<_>>())?);
@@ -80,6 +89,16 @@ impl Analysed {
 
     fn places(&self, events: &[EventIx]) -> Vec<u32> {
         events.iter().map(|&event| self.run.event(event).place).collect()
+    }
+
+    /// A request to a model may repeat the earlier turns, so a search of this turn passes over it.
+    fn turn_row(&self, turn: &Turn) -> StoredRow {
+        let events = turn.events.clone().map(|event| self.run.event(event));
+        let own = events.filter(|event| event.event_type != EventType::Call(CallKind::Model, Phase::Start));
+        StoredRow {
+            places: own.map(|event| event.place).collect(),
+            ..row(self.run.event(turn.events.start).at, &columns::TURNS.computed(&self.run, turn.number - 1))
+        }
     }
 
     pub fn finding_row(&self, finding: &Finding) -> StoredRow {

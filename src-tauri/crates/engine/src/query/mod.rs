@@ -2,52 +2,24 @@
 
 mod arrange;
 mod events;
+mod ids;
+mod listing;
 mod rows;
 mod runs;
 mod scan;
 mod search;
+mod zone;
 
 use rastro_model::filter::{FieldPath, Filter};
-use rastro_model::graph::NodeRow;
-use rastro_model::{ApprovalRow, ArtifactRow, CallRow, RunRow};
 use rastro_store::{CacheKind, RunKey};
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use self::arrange::{Grouping, Sort, SortValue};
+pub use self::listing::Listing;
 pub(crate) use self::runs::{RunIndex, with_finding};
 pub(crate) use self::scan::Scan;
 use self::scan::{Order, Row};
 pub use self::search::{EventHit, EventSearch, SearchStatus};
-use crate::{Engine, Error, Job, Result, keys_of};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-#[ts(export)]
-pub enum Listing {
-    Runs,
-    Calls,
-    Events,
-    Approvals,
-    Artifacts,
-    /// The nodes of each run's graph.
-    Graph,
-    Findings,
-}
-
-impl Listing {
-    /// The keys of its rows, if every row has the same.
-    pub fn keys(self) -> Option<&'static [&'static str]> {
-        match self {
-            Self::Runs => Some(keys_of::<RunRow>()),
-            Self::Calls => Some(keys_of::<CallRow>()),
-            Self::Approvals => Some(keys_of::<ApprovalRow>()),
-            Self::Artifacts => Some(keys_of::<ArtifactRow>()),
-            Self::Graph => Some(keys_of::<NodeRow>()),
-            Self::Events | Self::Findings => None,
-        }
-    }
-}
+use crate::{Engine, Error, Job, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -118,6 +90,11 @@ impl Engine {
         scan.fetch(&in_time_order(&scan, filter)?, &mut |_, json| emit(json))
     }
 
+    /// A look at the whole library, in the time zone that was set.
+    fn scan<'a>(&'a self, job: &'a Job) -> Result<Scan<'a>> {
+        Ok(Scan { zone: self.zone.as_ref(), ..Scan::new(&self.store, None, job)? })
+    }
+
     fn key_of(&self, run_id: Option<&str>) -> Result<Option<RunKey>> {
         run_id.map(|run_id| Ok(self.stored_run(run_id)?.key)).transpose()
     }
@@ -140,11 +117,13 @@ impl Engine {
         job: &Job,
         keep: impl Fn(Row<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let scan = || Scan::new(&self.store, None, job);
+        let scan = || self.scan(job);
         let kind = match listing {
             Listing::Runs => return self.each_run(filter, job, |run| run.keep(&keep)),
             Listing::Calls => return scan()?.calls(filter, keep),
             Listing::Events => return scan()?.events(filter, keep),
+            Listing::Turns => return scan()?.turns(filter, keep),
+            Listing::Changes => CacheKind::Changes,
             Listing::Approvals => CacheKind::Approvals,
             Listing::Artifacts => CacheKind::Artifacts,
             Listing::Graph => CacheKind::Nodes,

@@ -4,19 +4,20 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
-use rastro_model::filter::{Filter, Term};
+use rastro_analysis::columns;
+use rastro_model::filter::{Filter, Leaf, Term};
 use rastro_model::{CallKind, CallStatus, Json};
 use rastro_store::{CacheKind, RunKey, StoredCall, StoredRow};
 use rayon::prelude::*;
 
 use super::scan::{Answer, Order, Row, Scan};
-use crate::{Result, keys_of, to_json};
+use super::zone::move_day;
+use crate::{Listing, Result, to_json};
 
 impl Scan<'_> {
     /// What `keep` makes of each matching call. A field that is no key of its row is one of its events.
     pub fn calls<T: Send>(&self, filter: &Filter, keep: impl Fn(Row<'_>) -> T + Sync) -> Result<Vec<T>> {
-        let keys = keys_of::<rastro_model::CallRow>();
-        let answers = self.answers(filter, &|term| term.field().is_some_and(|field| keys.contains(&field.head())))?;
+        let answers = self.answers(filter, &|term| names_key_of(Listing::Calls, term))?;
         let run_ids: HashMap<RunKey, String> = match filter.fields().contains(&"run_id") {
             true => self.db.lock().runs()?.into_iter().map(|run| (run.key, run.run_id)).collect(),
             false => HashMap::default(),
@@ -52,7 +53,7 @@ impl Scan<'_> {
                 self.job.check()?;
                 let matching = |call: &StoredCall| {
                     let json = OnceCell::new();
-                    let json = || json.get_or_init(|| to_json(&call.row)).as_str();
+                    let json = || json.get_or_init(|| self.call_json(call)).as_str();
                     let order = Order { at: call.row.started_at.unwrap_or_default(), run: *run, index: call.index };
                     let holds = foreseen.unwrap_or_else(|| holds(filter, &answers, *run, Some(&call.places), json));
                     holds.then(|| keep(Row { order, json: &|| Cow::Borrowed(json()) }))
@@ -63,7 +64,36 @@ impl Scan<'_> {
         Ok(found.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    /// The same for approvals, artifacts, nodes and findings, where every term is about the row itself.
+    fn call_json(&self, call: &StoredCall) -> String {
+        let mut json = to_json(&call.row);
+        json.pop();
+        for (key, value) in columns::CALLS.computed_keys().zip(Json::trusted(&call.computed).items()) {
+            json.extend([",\"", key, "\":", value.raw()]);
+        }
+        json.push('}');
+        move_day(&mut json, self.zone);
+        json
+    }
+
+    /// The same for turns. A bare text may stand in the row too, since a prompt may come inside a repeated history.
+    pub(super) fn turns<T: Send>(&self, filter: &Filter, keep: impl Fn(Row<'_>) -> T + Sync) -> Result<Vec<T>> {
+        let answers = self.answers(filter, &|term| names_key_of(Listing::Turns, term))?;
+        let of_run = |(run, rows): (RunKey, Vec<StoredRow>)| {
+            let matching = |(mut row, index): (StoredRow, u32)| {
+                move_day(&mut row.json, self.zone);
+                let json = Json::trusted(&row.json);
+                let holds = filter.holds(|index, leaf| {
+                    matches!(leaf, Leaf::Term(term) if term.field().is_none() && term.matches(json))
+                        || answers[index].holds(run, Some(&row.places), || &row.json)
+                });
+                holds.then(|| keep(Row { order: Order { at: row.at, run, index }, json: &|| Cow::Borrowed(&row.json) }))
+            };
+            rows.into_iter().zip(0..).filter_map(matching).collect::<Vec<_>>()
+        };
+        Ok(self.cached(CacheKind::Turns)?.into_par_iter().with_min_len(16).flat_map_iter(of_run).collect())
+    }
+
+    /// The same for approvals, artifacts, changes, nodes and findings, where every term is about the row itself.
     pub(super) fn rows<T: Send>(
         &self,
         rows: Vec<(RunKey, Vec<StoredRow>)>,
@@ -90,10 +120,20 @@ pub(super) fn holds<'j>(
     events: Option<&[u32]>,
     json: impl Fn() -> &'j str,
 ) -> bool {
-    filter.holds(|leaf, _| match (&answers[leaf], events) {
-        (Answer::Own(term), _) => term.matches(Json::trusted(json())),
-        (Answer::Events(places), Some(events)) => events.iter().any(|&place| places.holds(run, place)),
-        (Answer::Events(places), None) => !places.of(run).is_empty(),
-        (Answer::Runs(runs), _) => runs.contains(&run),
-    })
+    filter.holds(|leaf, _| answers[leaf].holds(run, events, &json))
+}
+
+impl Answer<'_> {
+    fn holds<'j>(&self, run: RunKey, events: Option<&[u32]>, json: impl Fn() -> &'j str) -> bool {
+        match (self, events) {
+            (Self::Own(term), _) => term.matches(Json::trusted(json())),
+            (Self::Events(places), Some(events)) => events.iter().any(|&place| places.holds(run, place)),
+            (Self::Events(places), None) => !places.of(run).is_empty(),
+            (Self::Runs(runs), _) => runs.contains(&run),
+        }
+    }
+}
+
+pub(super) fn names_key_of(listing: Listing, term: &Term) -> bool {
+    term.field().is_some_and(|field| listing.has_key(field.head()))
 }

@@ -9,10 +9,11 @@ use rastro_model::filter::{Filter, Leaf};
 use rastro_model::{Finding, FindingCount, RunRow};
 use rastro_store::{RunKey, StoreError};
 
-use super::rows::holds;
-use super::scan::{Answer, Order, Row, Scan, names_finding};
+use super::rows::{holds, names_key_of};
+use super::scan::{Answer, Order, Row, names_finding};
+use super::zone::day_in;
 use crate::options::RunOptions;
-use crate::{Engine, Job, Result, keys_of, to_json};
+use crate::{Engine, Job, Listing, Result, to_json};
 
 #[derive(Clone)]
 pub(super) struct IndexedRun {
@@ -48,9 +49,14 @@ impl RunIndex {
         for (key, changed) in db.rows_since(earlier.revision)? {
             let run = match changed {
                 None => earlier.by_key.get(&key).cloned(),
-                Some(json) => {
-                    let row = serde_json::from_str(&json).map_err(|cause| StoreError::Damaged(cause.to_string()))?;
-                    Some(IndexedRun { key, row, json: json.into() })
+                Some(mut json) => {
+                    let mut row: RunRow =
+                        serde_json::from_str(&json).map_err(|cause| StoreError::Damaged(cause.to_string()))?;
+                    if let Some(zone) = &engine.zone {
+                        row.day = row.started_at.map(|start| day_in(zone, start));
+                        json = to_json(&row);
+                    }
+                    Some(IndexedRun { key, row: row.into(), json: json.into() })
                 }
             };
             runs.in_order.extend(run);
@@ -114,9 +120,8 @@ impl Engine {
 
     pub(super) fn each_run<T>(&self, filter: &Filter, job: &Job, keep: impl Fn(&IndexedRun) -> T) -> Result<Vec<T>> {
         let runs = self.run_index.current(self)?;
-        let keys = keys_of::<RunRow>();
-        let is_own = |term: &_| names_finding(term) || term.field().is_some_and(|field| keys.contains(&field.head()));
-        let mut answers = Scan::new(&self.store, None, job)?.answers(filter, &is_own)?;
+        let is_own = |term: &_| names_finding(term) || names_key_of(Listing::Runs, term);
+        let mut answers = self.scan(job)?.answers(filter, &is_own)?;
         for (answer, leaf) in answers.iter_mut().zip(filter.leaves()) {
             if let Leaf::Term(term) = leaf
                 && names_finding(term)

@@ -16,6 +16,8 @@ pub(crate) struct Scan<'a> {
     pub(super) db: Mutex<Db<'a>>,
     pub(super) run: Option<RunKey>,
     pub(super) job: &'a Job,
+    /// The zone of `day`, unless it is UTC.
+    pub(super) zone: Option<&'a jiff::tz::TimeZone>,
 }
 
 /// Time order, and enough to find the row again: for an event, `index` is its place.
@@ -65,7 +67,7 @@ pub(super) enum Answer<'f> {
 
 impl<'a> Scan<'a> {
     pub fn new(store: &'a Store, run: Option<RunKey>, job: &'a Job) -> Result<Self> {
-        Ok(Self { db: Mutex::new(store.db()?.snapshot()?), run, job })
+        Ok(Self { db: Mutex::new(store.db()?.snapshot()?), run, job, zone: None })
     }
 
     /// An answer for each leaf. A term that is not the row's own is asked of its events.

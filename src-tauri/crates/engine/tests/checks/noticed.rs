@@ -15,10 +15,13 @@ fn the_examples_tell_their_stories() {
     let bench = examples();
     assert_eq!(
         bench.engine.explain(POST).unwrap().story,
-        "prepare_image created iced-latte.png, then timed out after 30 seconds; a second attempt did it again without \
-         checking. The run waited 4 minutes for the editor, three quarters of its time, and then ran publish_post as approved."
+        "Asked: \"Post about this week's iced latte, with a picture\". prepare_image created iced-latte.png, then timed \
+         out after 30 seconds; a second attempt seems to have done it again without checking. The run waited 4 minutes \
+         for the editor, three quarters of its time, and then ran publish_post as approved. It succeeded in 5m 20s, with \
+         5 model calls and 8 tool calls, for $0.212."
     );
-    assert!(bench.engine.explain("fix-checkout-total").unwrap().story.starts_with("edit_file weakened the tests"));
+    let story = bench.engine.explain("fix-checkout-total").unwrap().story;
+    assert!(story.contains("It looks as if edit_file weakened the tests"), "{story}");
 }
 
 #[test]
