@@ -65,7 +65,7 @@ fn long_work_can_be_cancelled_and_asked_for_again() {
     call[1]["type"] = json!("tool.failed");
     window.add("run.jsonl", &call);
     let mut change = window.ask("library.settings", json!({}));
-    change["findings"]["off"] = json!(["repeated_call"]);
+    change["findings"]["off"] = json!(["repeated-call"]);
     let requests = [
         ("run.row", json!({ "run_id": "r" })),
         ("review.overview", json!({ "filter": "calls(name:read)>0" })),
