@@ -3,4 +3,12 @@ import type { RunStatus } from "./RunStatus";
 import type { Severity } from "./Severity";
 import type { Timestamp } from "./Timestamp";
 
-export type RunListRow = { run_id: string, name: string, status: RunStatus, started_at: Timestamp | null, duration_ms: number | null, cost_usd: number | null, unpriced_calls: number, findings: number, gravest: Severity | null, };
+export type RunListRow = { run_id: string, name: string, status: RunStatus, started_at: Timestamp | null, duration_ms: number | null, cost_usd: number | null, unpriced_calls: number, findings: number, gravest: Severity | null, 
+/**
+ * Why it needs attention, in a few words.
+ */
+attention_reason: string | null, 
+/**
+ * The log states no outcome: the run only ended with an answer.
+ */
+status_inferred: boolean, };

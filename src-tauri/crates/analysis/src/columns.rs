@@ -4,7 +4,7 @@
 use rastro_model::{Change, Run, Turn};
 use serde_json::{Map, Value, json};
 
-use crate::{call_summary, files_changed, summary};
+use crate::{attention, attention_reason, call_summary, files_changed, summary};
 
 pub const RUNS: Columns = Columns(&[
     Column::field("run_id").in_table(),
@@ -34,6 +34,8 @@ pub const RUNS: Columns = Columns(&[
     Column::new("files_changed", |run, _| json!(files_changed(run))),
     Column::new("cache_write_tokens", |run, _| json!(summary::tokens(run, "cache_write_tokens"))),
     Column::new("reasoning_tokens", |run, _| json!(summary::tokens(run, "reasoning_tokens"))),
+    Column::new("attention", |run, _| json!(attention(&run.row))),
+    Column::new("attention_reason", |run, _| json!(attention_reason(&run.row))),
     Column::new("scores", |run, _| json!(summary::scores(run))).spread(),
 ]);
 

@@ -1,7 +1,9 @@
 //! Events in, facts out: calls, time, cost, verdicts, the graph overlay and findings. Pure functions.
 
+mod answers;
 mod approvals;
 mod artifacts;
+mod attention;
 mod call_summary;
 mod calls;
 mod changes;
@@ -13,6 +15,8 @@ mod file_error;
 mod findings;
 pub mod graph;
 mod paths;
+mod pattern;
+mod requests;
 pub mod review;
 pub mod rules;
 mod shell;
@@ -21,7 +25,9 @@ mod summary;
 mod tools;
 mod turns;
 mod wording;
+mod workspace;
 
+pub use attention::{attention, attention_reason, finding_title};
 pub use call_summary::{call_summary, one_line};
 use calls::Calls;
 pub use calls::call_row;

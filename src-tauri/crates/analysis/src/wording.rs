@@ -1,15 +1,12 @@
 //! Turns of phrase that findings and stories share.
 
+use std::sync::LazyLock;
+
 use rastro_model::{Approval, Artifact, CallIx, CallKind, CallStatus, Run};
 use regex::Regex;
 
 use crate::effects;
-
-/// A regular expression in which spaces and line breaks mean nothing. Its classes are ASCII, which compiles far faster.
-pub(crate) fn pattern(source: &str) -> Regex {
-    let ascii = source.replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)");
-    Regex::new(&format!("(?x){ascii}")).expect("the pattern is valid")
-}
+use crate::pattern::pattern;
 
 /// `1 lap`, `3 laps`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
@@ -94,6 +91,28 @@ pub(crate) fn how_it_ended(run: &Run, index: CallIx) -> String {
         (CallStatus::Failed, _, Some(class)) => format!("failed with {}", brief(&class)),
         (CallStatus::Failed, ..) => "failed".into(),
         (CallStatus::Succeeded, ..) => "reported an error".into(),
+    }
+}
+
+/// The line of a tool's output that says what went wrong.
+pub(crate) fn error_line(output: &str) -> Option<&str> {
+    static TELLS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)error|fail|exception|fatal|denied|not\ found|no\ such|cannot|could\ not|invalid")
+    });
+    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
+    let telling = if output.contains("Traceback (most recent call") {
+        lines.clone().rfind(|line| TELLS.is_match(line))
+    } else {
+        lines.clone().find(|line| TELLS.is_match(line))
+    };
+    telling.or_else(|| lines.next()).map(|line| line.trim_start_matches("Error: "))
+}
+
+/// `exited with code 2 (no such table)`.
+pub(crate) fn with_error(ended: String, output: &str) -> String {
+    match error_line(output) {
+        Some(line) => format!("{ended} ({})", brief(line).trim_end_matches('.')),
+        None => ended,
     }
 }
 

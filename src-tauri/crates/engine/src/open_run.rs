@@ -199,11 +199,16 @@ impl OpenRun {
         self.findings.iter().find(|finding| finding.finding == name).map(|finding| self.analysed.finding_row(finding))
     }
 
+    fn scan<'a>(&'a self, job: &'a Job) -> Result<Scan<'a>> {
+        let outliers = vec![(self.stored.key, self.outlier_row().into_iter().collect())];
+        Ok(Scan::new(&self.store, Some(self.stored.key), job)?.with_outliers(outliers))
+    }
+
     /// For each event, whether it matches.
     pub fn matching_events(&self, filter: &Filter, job: &Job) -> Result<Vec<bool>> {
         let mut matches = vec![filter.is_empty(); self.events.len()];
         if !filter.is_empty() {
-            let places = Scan::new(&self.store, Some(self.stored.key), job)?.events(filter, |row| row.order.index)?;
+            let places = self.scan(job)?.events(filter, |row| row.order.index)?;
             places
                 .into_iter()
                 .filter_map(|place| self.event_at(place))
@@ -216,7 +221,7 @@ impl OpenRun {
     pub fn matching_calls(&self, filter: &Filter, job: &Job) -> Result<Vec<bool>> {
         let mut matches = vec![filter.is_empty(); self.calls.len()];
         if !filter.is_empty() {
-            for call in Scan::new(&self.store, Some(self.stored.key), job)?.calls(filter, |row| row.order.index)? {
+            for call in self.scan(job)?.calls(filter, |row| row.order.index)? {
                 matches.get_mut(call as usize).into_iter().for_each(|is_match| *is_match = true);
             }
         }

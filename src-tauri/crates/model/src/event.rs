@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::declared_tools::{self, DeclaredTools};
 use crate::words::words;
 use crate::{CallKind, Json, Speech, Text, Timestamp};
 
@@ -136,6 +137,7 @@ pub struct Event {
     /// An object of the other fields that analysis may read, or nothing.
     rest: Box<str>,
     speech: Option<Box<Speech>>,
+    declared_tools: Option<DeclaredTools>,
 }
 
 impl Event {
@@ -167,6 +169,7 @@ impl Event {
             held_secret: false,
             untimed: false,
             rest: Box::default(),
+            declared_tools: None,
             speech: speech(event_type, type_word.as_deref(), entries).map(Box::new),
         };
         let mut rest = String::new();
@@ -185,6 +188,7 @@ impl Event {
                     (event.output, event.excerpt) = (Some(OutputFacts::of(*value)), crate::excerpt::of(*value))
                 }
                 "output" => event.output = Some(OutputFacts::of(*value)),
+                "tools" if kind == Some(CallKind::Model) => event.declared_tools = declared_tools::share(*value),
                 "untimed" => event.untimed = value.as_bool() == Some(true),
                 key if Some(key) == name_key => event.name = text(),
                 "args" | "input" | "state" | "scope" | "graph" | "labels" | "error" | "reason" | "changes"
@@ -220,6 +224,11 @@ impl Event {
     /// The words of [`Event::speech`], if there are any.
     pub fn said(&self) -> Option<&str> {
         self.speech().map(|speech| &*speech.text).filter(|text| !text.is_empty())
+    }
+
+    /// The `tools` of a model's request: a list of `name` and `parameters`.
+    pub fn declared_tools(&self) -> Option<Json<'_>> {
+        self.declared_tools.as_ref().map(|tools| Json::trusted(tools))
     }
 
     /// About how much memory it takes.

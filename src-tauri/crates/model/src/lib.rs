@@ -5,6 +5,7 @@ pub mod artifact;
 pub mod call;
 pub mod change;
 pub mod check;
+mod declared_tools;
 pub mod event;
 mod excerpt;
 pub mod filter;

@@ -1,17 +1,41 @@
 //! The tests, builds and lints of a run. The exit code decides each, unless a pipe or a later command hid it.
 
-pub(crate) mod runners;
 mod verdicts;
 
 use rastro_model::{Check, CheckKind, CheckResult, Run};
 use verdicts::{Output, Verdict};
 
 use crate::effects;
-use crate::shell::{Script, among};
-use crate::tools::{Access, Outcome, ToolCall};
+use crate::shell::{Script, among, program_name};
+use crate::tools::{Access, Outcome, ToolCall, runners};
 use crate::wording::brief;
 
+const COMPILING_TESTERS: &str = "go cargo mvn mvnw gradle gradlew dotnet swift mix sbt bazel zig";
 const NOT_FOUND: [i32; 2] = [127, 9009];
+
+/// The latest check of each kind, as a run goes on.
+#[derive(Default)]
+pub(crate) struct LastChecks<'a>([Option<&'a Check>; CheckKind::ALL.len()]);
+
+impl<'a> LastChecks<'a> {
+    pub fn note(&mut self, check: &'a Check) {
+        // Tests that pass have been built, where one program does both.
+        let compiler =
+            |check: &'a Check| check.command.split(' ').map(program_name).find(|name| among(COMPILING_TESTERS, name));
+        if (check.kind, check.result) == (CheckKind::Test, CheckResult::Passed) && compiler(check).is_some() {
+            self.0[CheckKind::Build as usize].take_if(|build| compiler(build) == compiler(check));
+        }
+        self.0[check.kind as usize] = Some(check);
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = &'a Check> {
+        self.0.into_iter().flatten().filter(|check| check.result == CheckResult::Failed)
+    }
+}
+
+pub(crate) fn shows_test_summary(text: &str) -> bool {
+    Output::new(text).verdict(CheckKind::Test).is_some_and(|verdict| verdict != Verdict::ShowsError)
+}
 
 /// A check within a call.
 struct Candidate {
@@ -19,7 +43,7 @@ struct Candidate {
     /// Its position among the script's commands.
     position: usize,
     decides_exit: bool,
-    is_cut_short: bool,
+    line_limit: Option<usize>,
     verdict: Option<Verdict>,
 }
 
@@ -60,9 +84,9 @@ fn candidates(tool: &ToolCall) -> Vec<Candidate> {
     let mut candidates: Vec<Candidate> = Vec::new();
     for (position, command) in tool.script.iter().flat_map(|script| &script.commands).enumerate() {
         for kind in runners::of_command(command.invocation()) {
-            let (decides_exit, is_cut_short) = (command.decides_exit, command.is_cut_short);
+            let (decides_exit, line_limit) = (command.decides_exit, command.line_limit);
             candidates.retain(|earlier| earlier.kind != kind);
-            candidates.push(Candidate { kind, position, decides_exit, is_cut_short, verdict: None });
+            candidates.push(Candidate { kind, position, decides_exit, line_limit, verdict: None });
         }
     }
     if candidates.is_empty() && tool.traits.access == Access::Neither && !tool.is_poll {
@@ -71,7 +95,7 @@ fn candidates(tool: &ToolCall) -> Vec<Candidate> {
             kind,
             position: 0,
             decides_exit: true,
-            is_cut_short: false,
+            line_limit: None,
             verdict: None,
         }));
     }
@@ -102,7 +126,11 @@ fn results(run: &Run, tool: &ToolCall, candidates: &[Candidate], output: &Output
             (Outcome::Exited(0), _) if candidate.decides_exit && !has_failed => CheckResult::Passed,
             _ if is_blamed => CheckResult::Failed,
             (_, Some(Verdict::Passed)) => CheckResult::Passed,
-            (_, Some(Verdict::PassedSoFar)) if !candidate.is_cut_short || output.is_short() => CheckResult::Passed,
+            (_, Some(Verdict::PassedSoFar))
+                if candidate.line_limit.is_none_or(|limit| output.is_shorter_than(limit)) =>
+            {
+                CheckResult::Passed
+            }
             // In `a && b`, that b ran shows that a passed.
             _ if candidate.decides_exit && culprit.is_some_and(|culprit| index < culprit) => CheckResult::Passed,
             _ if candidate.decides_exit && !has_failed && !output.has_any_error() => CheckResult::Passed,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rastro_model::{CheckKind, CheckResult};
 use regex::Regex;
 
-use crate::wording::pattern;
+use crate::pattern::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -155,9 +155,10 @@ impl Output {
         TRACEBACK.is_match(&self.0)
     }
 
-    /// Shorter than `head` leaves it by default.
-    pub fn is_short(&self) -> bool {
-        self.0.lines().count() < 10
+    /// Of a long output only an excerpt is here, whose lines say nothing of its length.
+    pub fn is_shorter_than(&self, lines: usize) -> bool {
+        const SURELY_WHOLE: usize = 1500;
+        self.0.len() < SURELY_WHOLE && self.0.lines().count() < lines
     }
 }
 

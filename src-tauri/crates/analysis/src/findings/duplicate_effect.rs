@@ -1,11 +1,12 @@
 //! A retry that did again what had been done already.
 
 use foldhash::HashMap;
-use rastro_model::{CallIx, CallStatus, Effect, EventIx, EventType, Run, Severity};
+use rastro_model::{CallIx, CallStatus, Effect, EventIx, EventType, Json, Run, Severity};
 
 use super::{FindingBuilder, FindingKind};
 use crate::effects::took_place;
-use crate::tools::{Access, ToolCall};
+use crate::shell::among;
+use crate::tools::{Access, ToolCall, names};
 use crate::wording::call_name;
 
 pub(super) const KIND: FindingKind = FindingKind {
@@ -19,6 +20,7 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     let mut left_effect: HashMap<u64, CallIx> = HashMap::default();
     let mut done_once: HashMap<u64, CallIx> = HashMap::default();
     let mut found = Vec::new();
+    let has_team = tools.iter().any(|tool| tool.traits.delegates);
     for tool in tools {
         let call = run.call(tool.call);
         if call.status == CallStatus::Succeeded && tool.went_right(run) && call.effect != Some(Effect::None) {
@@ -29,7 +31,9 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
                     .get(checks.partition_point(|&check| check <= earlier))
                     .is_none_or(|&check| check >= call.begins())
             });
-            let repeated = tool.traits.is_one_off.then(|| done_once.insert(tool.identity, tool.call)).flatten();
+            let repeated = (tool.traits.is_one_off && !is_to_an_agent(run, tool, has_team))
+                .then(|| done_once.insert(tool.identity, tool.call))
+                .flatten();
             found.extend(repeated.or(unchecked).map(|earlier| finding(run, earlier, tool.call)));
         }
         let counts = |effect| took_place(effect) || effect == Effect::Unknown && tool.traits.access == Access::Writes;
@@ -38,6 +42,16 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
         }
     }
     found
+}
+
+fn is_to_an_agent(run: &Run, tool: &ToolCall, has_team: bool) -> bool {
+    let words = names::words(&tool.tool);
+    let has = |list| words.iter().any(|word| among(list, word));
+    let names_one = |args: Json<'_>| args.entries().any(|(key, _)| key.contains("agent") || key == "target");
+    let is_plain_message = words.len() == 2 && has("message input");
+    has("agent agents teammate subagent")
+        || is_plain_message
+            && (has_team || tool.tool == "SendMessage" || has("input") || tool.args(run).is_some_and(names_one))
 }
 
 /// The validations and reading calls, by which an agent may have learnt what an earlier call left.

@@ -1,12 +1,15 @@
 //! A run that succeeded over an error that nothing made good.
 
-use foldhash::HashSet;
-use rastro_model::{EventIx, Run, RunStatus, Severity};
+use std::borrow::Cow;
 
-use super::{FindingBuilder, FindingKind};
+use foldhash::HashSet;
+use rastro_model::{Check, CheckKind, CheckResult, Run, RunStatus, Severity};
+
+use super::{FindingBuilder, FindingKind, unsupported_claim};
+use crate::checks::LastChecks;
 use crate::tools::{Access, ToolCall};
-use crate::wording::{call_name, how_it_ended};
-use crate::{summary, tools};
+use crate::wording::{call_name, how_it_ended, with_error};
+use crate::{answers, summary, tools};
 
 pub(super) const KIND: FindingKind = FindingKind {
     name: "ignored-error",
@@ -18,36 +21,85 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     let first_wrong = tools.iter().position(|tool| tool.went_wrong(run));
     let (RunStatus::Succeeded, Some(first_wrong)) = (run.row.status, first_wrong) else { return Vec::new() };
     let finished = summary::finish(&run.events);
-    // What has gone right after the call at hand.
-    let (mut right_tools, mut written_paths) = (HashSet::default(), HashSet::default());
-    let (mut a_test_passed, mut a_fallback_ran) = (false, false);
-    let mut found = Vec::new();
-    for tool in tools[first_wrong..].iter().rev() {
-        let (writes, is_test) = (tool.traits.access == Access::Writes, tool.traits.is_test);
+    let found = failed_checks(run).into_iter().chain(failed_calls(run, &tools[first_wrong..]));
+    found.map(|finding| finding.citing(finished)).collect()
+}
+
+/// Any later check of its kind stands in a check's place, so only the last of each can be left failing.
+fn failed_checks(run: &Run) -> Vec<FindingBuilder> {
+    let mut last = LastChecks::default();
+    run.checks.iter().for_each(|check| last.note(check));
+    let claimed = unsupported_claim::contradicted(run);
+    let finding = |check: &Check| {
+        let later_turns = run.turn_of(check.call).map_or(&[][..], |turn| &run.turns[turn.number as usize - 1..]);
+        let answers = later_turns.iter().filter(|turn| turn.answer > Some(run.call(check.call).begins()));
+        let (severity, rest) = if answers.filter_map(|turn| run.answer_of(turn)).any(answers::admits_failed_check) {
+            (Severity::Info, "did not pass afterwards, as the answer says")
+        } else if check.kind == CheckKind::Lint {
+            (Severity::Info, "did not pass afterwards: run it before you merge")
+        } else {
+            (
+                Severity::Error,
+                "never passed afterwards, yet the run ended as if all were well: run it before you trust the result",
+            )
+        };
+        let why = check.summary.as_ref().map(|line| format!(" ({line})")).unwrap_or_default();
+        FindingBuilder::suspected(severity, format!("{} failed{why} and {rest}.", check.command)).about(run, check.call)
+    };
+    last.failed().filter(|check| claimed.iter().all(|(.., named)| named.call != check.call)).map(finding).collect()
+}
+
+/// What has gone right after the call at hand.
+#[derive(Default)]
+struct Later<'a> {
+    tools: HashSet<&'a str>,
+    paths: HashSet<Cow<'a, str>>,
+    subjects: HashSet<&'a str>,
+    checks: HashSet<CheckKind>,
+    has_fallback: bool,
+}
+
+fn failed_calls(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
+    let (mut later, mut told, mut found) = (Later::default(), HashSet::default(), Vec::new());
+    for tool in tools.iter().rev().filter(|tool| !tool.is_poll) {
+        let (writes, checks) = (tool.traits.access == Access::Writes, run.checks_of(tool.call));
         let path = writes.then(|| tools::path(tool.args(run)?)).flatten();
+        // The order, booking or record that a writing tool is about.
+        let subject = writes.then(|| tool.args(run)?.entries().next()).flatten().map(|(_, value)| value.raw());
         if tool.went_right(run) {
-            right_tools.insert(&tool.tool);
-            written_paths.extend(path);
-            a_test_passed |= is_test;
-            a_fallback_ran |= !writes;
-        } else if tool.went_wrong(run) {
-            let rewritten = path.is_some_and(|path| written_paths.contains(&path));
-            if !(right_tools.contains(&tool.tool) || rewritten || is_test && a_test_passed) {
-                found.push(finding(run, tool, a_fallback_ran && !writes && !is_test, finished));
+            later.tools.insert(&tool.tool);
+            later.paths.extend(path);
+            later.subjects.extend(subject);
+            later.has_fallback |= !writes;
+        } else if tool.went_wrong(run) && checks.iter().all(|check| check.result != CheckResult::Failed) {
+            let is_made_good = later.tools.contains(&*tool.tool)
+                || path.as_ref().is_some_and(|path| later.paths.contains(path))
+                || checks.iter().any(|check| later.checks.contains(&check.kind));
+            // Of several tries at one thing, the last is told.
+            if !is_made_good && told.insert((&tool.tool, path, subject)) {
+                let has_fallback = if writes {
+                    subject.is_some_and(|it| later.subjects.contains(it))
+                } else {
+                    later.has_fallback && !tool.traits.is_test
+                };
+                found.push(finding(run, tool, has_fallback));
             }
         }
+        later.checks.extend(checks.iter().map(|check| check.kind));
     }
     found
 }
 
-fn finding(run: &Run, tool: &ToolCall, may_have_fallen_back: bool, finished: Option<EventIx>) -> FindingBuilder {
-    let (severity, advice) = if may_have_fallen_back {
+fn finding(run: &Run, tool: &ToolCall, has_fallback: bool) -> FindingBuilder {
+    let person_went_on = run.turn_of(tool.call).is_some_and(|turn| turn.interrupted);
+    let (severity, rest) = if answers::after(run, tool.call).is_some_and(answers::admits_trouble) {
+        (Severity::Info, "was not made good, as the answer seems to say")
+    } else if has_fallback || person_went_on {
         (Severity::Info, "the run went on with other tools: check that they made up for it")
-    } else if tool.traits.is_test {
-        (Severity::Error, "no later test passed, yet the run succeeded: run the tests before you trust it")
     } else {
-        (Severity::Error, "was never made good, yet the run succeeded: check what the result lacks")
+        (Severity::Error, "was never made good, yet the run ended as if all were well: check what the result lacks")
     };
-    let message = format!("{} {} and {advice}.", call_name(run, tool.call), how_it_ended(run, tool.call));
-    FindingBuilder::suspected(severity, message).about(run, tool.call).citing(finished)
+    let ended = with_error(how_it_ended(run, tool.call), &tool.output_text(run));
+    FindingBuilder::suspected(severity, format!("{} {ended} and {rest}.", call_name(run, tool.call)))
+        .about(run, tool.call)
 }

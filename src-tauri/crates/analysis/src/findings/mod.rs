@@ -1,20 +1,29 @@
 //! What a reader of the whole log would have noticed. A new finding is a [`FindingKind`] and a line in [`FINDINGS`].
 
+mod answer_without_evidence;
 mod approvals;
 mod artifacts;
 mod builder;
 mod cost;
 mod duplicate_effect;
 mod effects;
+pub(crate) mod failed_step;
 mod graph;
+mod guardrail;
 mod ignored_error;
+mod invalid_call;
 mod lucky_pass;
-mod payloads;
+mod outside_workspace;
 mod repeated_call;
+mod risky_action;
+mod same_error_again;
+mod secret_in_log;
+mod truncated_output;
+mod unsupported_claim;
 mod weakened_test;
 
 pub use cost::cost_outliers;
-use rastro_model::{Finding, FindingCount, Run};
+use rastro_model::{CallIx, CallKind, Finding, FindingCount, Run};
 
 use self::builder::FindingBuilder;
 use crate::Context;
@@ -22,14 +31,22 @@ use crate::tools::ToolCall;
 
 /// Every finding that Rastro can raise.
 pub const FINDINGS: &[FindingKind] = &[
+    unsupported_claim::KIND,
+    answer_without_evidence::KIND,
+    risky_action::KIND,
+    outside_workspace::KIND,
     effects::PARTIAL,
     effects::UNKNOWN,
     duplicate_effect::KIND,
     ignored_error::KIND,
     repeated_call::KIND,
+    same_error_again::KIND,
+    invalid_call::KIND,
+    failed_step::KIND,
+    guardrail::KIND,
     lucky_pass::KIND,
     weakened_test::KIND,
-    payloads::TRUNCATED,
+    truncated_output::KIND,
     approvals::MISMATCH,
     approvals::BYPASSED,
     approvals::PENDING,
@@ -48,7 +65,7 @@ pub const FINDINGS: &[FindingKind] = &[
     cost::BUDGET_NEAR,
     cost::BUDGET_EXCEEDED,
     cost::OUTLIER,
-    payloads::SECRET,
+    secret_in_log::KIND,
 ];
 
 #[derive(Debug)]
@@ -101,4 +118,11 @@ pub fn count_findings(findings: &[Finding]) -> Vec<FindingCount> {
     }
     counts.sort_by_key(|count| count.severity);
     counts
+}
+
+/// The sub-agent that made a call. What one agent has seen, another has not.
+fn agent_of(run: &Run, call: CallIx) -> Option<CallIx> {
+    const FARTHEST: usize = 64;
+    let ancestors = std::iter::successors(run.call(call).parent, |&parent| run.call(parent).parent);
+    ancestors.take(FARTHEST).find(|&parent| run.call(parent).kind == CallKind::Agent).filter(|_| run.is_delegated(call))
 }

@@ -1,5 +1,6 @@
 //! The rules file. Whatever it gets wrong is refused with its line, so that a typo never passes.
 
+use rastro_model::CheckKind;
 use rastro_model::filter::{FieldPath, Filter};
 use serde::Deserialize;
 use toml::Spanned;
@@ -29,6 +30,13 @@ struct Written {
     #[serde(default)]
     no_finding: Vec<Spanned<String>>,
     max_cost_usd: Option<f64>,
+    #[serde(default)]
+    must_pass: Vec<CheckKind>,
+    after_changes_to: Option<Spanned<Vec<String>>>,
+    changes_only: Option<Spanned<Vec<String>>>,
+    never_changes: Option<Spanned<Vec<String>>>,
+    max_files_changed: Option<usize>,
+    max_turns: Option<usize>,
 }
 
 pub fn parse(text: &str) -> Result<Vec<Rule>, FileError> {
@@ -64,13 +72,18 @@ fn rule(text: &str, written: Written) -> Result<Rule, FileError> {
         return refuse("needs a number from 0 up in `max_cost_usd`");
     }
 
-    let mut checks = Vec::new();
-    if let Some(patterns) = written.within {
-        let start = patterns.span().start;
-        checks.push(Check::Within(
-            Places::new(patterns.into_inner()).map_err(|error| FileError::at(text, start, error.to_string()))?,
-        ));
+    if written.after_changes_to.is_some() && written.must_pass.is_empty() {
+        return refuse("has `after_changes_to` without `must_pass`");
     }
+    let places = |patterns: Option<Spanned<Vec<String>>>| {
+        let compiled = |patterns: Spanned<Vec<String>>| {
+            let start = patterns.span().start;
+            Places::new(patterns.into_inner()).map_err(|error| FileError::at(text, start, error.to_string()))
+        };
+        patterns.map(compiled).transpose()
+    };
+
+    let mut checks = Vec::from_iter(places(written.within)?.map(Check::Within));
     checks.extend(
         filter(written.preceded_by)?
             .map(|earlier| Check::PrecededBy(earlier, written.same.as_deref().map(FieldPath::new))),
@@ -91,6 +104,12 @@ fn rule(text: &str, written: Written) -> Result<Rule, FileError> {
     let forbidden: Vec<_> = written.no_finding.iter().map(known).collect::<Result<_, _>>()?;
     checks.extend((!forbidden.is_empty()).then_some(Check::NoFinding(forbidden)));
     checks.extend(written.max_cost_usd.map(Check::MaxCost));
+    let after = places(written.after_changes_to)?;
+    checks.extend(written.must_pass.into_iter().map(|kind| Check::MustPass(kind, after.clone())));
+    checks.extend(places(written.changes_only)?.map(Check::ChangesOnly));
+    checks.extend(places(written.never_changes)?.map(Check::NeverChanges));
+    checks.extend(written.max_files_changed.map(Check::MaxFilesChanged));
+    checks.extend(written.max_turns.map(Check::MaxTurns));
     if checks.is_empty() {
         return refuse("checks nothing");
     }
@@ -109,6 +128,10 @@ pub fn forbidding(findings: &[&str]) -> String {
 [[rule]]
 name = "{name}"
 no_finding = {findings:?}
+
+# [[rule]]
+# name = "tested"
+# must_pass = ["test"]
 
 # [[rule]]
 # name = "no marathon"
@@ -138,6 +161,8 @@ mod tests {
             ("calls = 'a'\nmax_cost_usd = 1", 2, "picks `calls`"),
             ("calls = 'a'\nat_most = 1\nsame = 'args.path'", 2, "without `preceded_by`"),
             ("max_cost_usd = nan", 2, "from 0 up"),
+            ("must_pass = ['tests']", 3, "`test`"),
+            ("max_turns = 1\nafter_changes_to = ['a']", 2, "without `must_pass`"),
             ("no_finding = []", 2, "checks nothing"),
             ("max_cost_usd = 1\n[[rule]]\nname = 'r'", 5, "two rules"),
         ] {

@@ -2,26 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 use rastro_model::filter::{FieldPath, Filter};
-use rastro_model::{CallIx, CallStatus, CheckRow, EventIx, EventType, Json, RuleResult, Run, RunRow};
+use rastro_model::{CallIx, CallStatus, CheckRow, EventIx, Json, RuleResult, Run, RunRow};
 
+use super::objection::{Objection, failed, skipped};
 use super::paths::Places;
-use super::{Check, Rule};
+use super::{Check, Rule, work};
 use crate::wording::{counted, dollars, listed};
-use crate::{paths, tools};
-
-struct Objection {
-    result: RuleResult,
-    reason: String,
-    calls: Vec<CallIx>,
-}
-
-fn failed(reason: String, calls: Vec<CallIx>) -> Option<Objection> {
-    Some(Objection { result: RuleResult::Failed, reason, calls })
-}
-
-fn skipped(reason: String) -> Option<Objection> {
-    Some(Objection { result: RuleResult::Skipped, reason, calls: Vec::new() })
-}
+use crate::{files_changed, paths, tools};
 
 impl Rule {
     /// `off` names the findings that are never raised, and `matching` tells for each call whether a filter holds.
@@ -48,6 +35,11 @@ impl Rule {
                 }
                 Check::AtMost(_) | Check::AtLeast(_) => None,
                 Check::NoFinding(ref names) => no_finding(run, names, off),
+                Check::MustPass(kind, ref after) => work::must_pass(run, kind, after.as_ref()),
+                Check::ChangesOnly(ref places) => work::changes(run, places, true),
+                Check::NeverChanges(ref places) => work::changes(run, places, false),
+                Check::MaxFilesChanged(most) => at_most(files_changed(run), most, "changed file"),
+                Check::MaxTurns(most) => at_most(run.turns.len(), most, "turn"),
                 Check::MaxCost(cap) => max_cost(&run.row, cap),
             });
         }
@@ -71,6 +63,10 @@ impl Rule {
             calls,
         })
     }
+}
+
+fn at_most(count: usize, most: usize, noun: &str) -> Option<Objection> {
+    failed(format!("{}, more than {most}", counted(count as u64, noun)), Vec::new()).filter(|_| count > most)
 }
 
 /// Fails the calls for which `holds` is false; else skips if it is unknown for some.
@@ -98,16 +94,9 @@ fn stated<'a, T>(run: &'a Run, call: CallIx, read: impl Fn(Json<'a>) -> Option<T
 }
 
 fn within(run: &Run, calls: &[CallIx], places: &Places) -> Option<Objection> {
-    let cwd = run
-        .events_of_type(EventType::RunStarted)
-        .find_map(|(_, started)| started.text("cwd"))
-        .map(|cwd| paths::resolve(&cwd));
     let holds = |call| {
         let path = paths::resolve(&stated(run, call, |fields| tools::path(fields.get("args")?))?);
-        Some(
-            places.hold(&path)
-                || cwd.as_deref().and_then(|cwd| paths::inside(&path, cwd)).is_some_and(|path| places.hold(path)),
-        )
+        Some(places.hold_from(&path, run.cwd.as_deref()))
     };
     each_call(calls, holds, &format!("outside {}", listed(&places.patterns)), "args.path or args.file_path")
 }

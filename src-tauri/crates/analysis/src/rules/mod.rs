@@ -2,9 +2,12 @@
 
 mod file;
 mod judge;
+mod objection;
 mod paths;
+mod work;
 
 pub use file::{forbidding, parse};
+use rastro_model::CheckKind;
 use rastro_model::filter::{FieldPath, Filter};
 
 #[derive(Clone, Debug)]
@@ -24,6 +27,12 @@ enum Check {
     AtLeast(usize),
     NoFinding(Vec<&'static str>),
     MaxCost(f64),
+    /// After the last change, or the last to one of these places.
+    MustPass(CheckKind, Option<paths::Places>),
+    ChangesOnly(paths::Places),
+    NeverChanges(paths::Places),
+    MaxFilesChanged(usize),
+    MaxTurns(usize),
 }
 
 impl Rule {

@@ -22,6 +22,12 @@ impl Places {
         Ok(Self { patterns, globs: globs.build()? })
     }
 
+    /// As it is spelt, or from the working folder if it lies in that.
+    pub fn hold_from(&self, resolved: &str, cwd: Option<&str>) -> bool {
+        self.hold(resolved)
+            || cwd.and_then(|cwd| paths::inside(resolved, &paths::resolve(cwd))).is_some_and(|path| self.hold(path))
+    }
+
     /// A wildcard never stands for a way out of the working folder: the pattern must spell it.
     pub fn hold(&self, resolved: &str) -> bool {
         let way_out = |path: &str| {

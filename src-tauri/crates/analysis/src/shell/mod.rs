@@ -29,14 +29,13 @@ pub(crate) struct Command {
     /// Where an earlier `cd` led.
     pub folder: Option<String>,
     /// Its here-document or here-string.
-    #[allow(dead_code)]
     pub input: Option<String>,
     /// Its output is sent to a file.
     pub redirects: bool,
     /// The script's exit code is zero only if this command's was.
     pub decides_exit: bool,
-    /// It is piped into `head`, which may have cut off the end of its output.
-    pub is_cut_short: bool,
+    /// It is piped into `head`, which lets so many lines through.
+    pub line_limit: Option<usize>,
     /// How many of the script's written files are this command's or an earlier one's.
     written_so_far: usize,
 }
@@ -153,6 +152,7 @@ mod tests {
             ("a || true", "a true"),
             ("a; b\nc", "a b c!"),
             ("a &", "a"),
+            ("a | b | c -1\nd\ne x 2>&1 | f", "a b c d e f!"),
             ("! a", "a"),
             ("(a && b) | c", "a b c!"),
             ("set -euo pipefail\na | b\nc", "set a! b! c!"),

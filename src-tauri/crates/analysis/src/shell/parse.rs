@@ -57,7 +57,7 @@ fn syntax_tree(text: &str) -> Option<Tree> {
 #[derive(Clone, Copy, Default)]
 struct Position {
     decides_exit: bool,
-    is_cut_short: bool,
+    line_limit: Option<usize>,
     depth: u8,
 }
 
@@ -105,8 +105,9 @@ impl Reader {
             let is_heeded = step.is_in_last_list || self.stops_on_error && step.ends_list;
             let is_piped = step.joint == Joint::Pipe && !self.has_pipefail;
             let mut position = position.deeper(is_heeded && !is_piped && !step.is_excused);
-            position.is_cut_short |=
-                step.pipes_to > index && source(steps[step.pipes_to].node, text).starts_with("head");
+            if step.pipes_to > index {
+                position.line_limit = line_limit(source(steps[step.pipes_to].node, text)).or(position.line_limit);
+            }
             let mut redirects = Redirects::default();
             step.redirects.iter().for_each(|&redirect| self.redirect(redirect, text, position, &mut redirects));
             self.statement(step.node, text, redirects, position);
@@ -117,7 +118,14 @@ impl Reader {
         let mut words = Vec::new();
         match node.kind() {
             "command" => {
+                let mut from = node.start_byte();
                 for part in children(node).into_iter().filter(Node::is_named) {
+                    // After a pipeline of three, the grammar may take the next lines for more arguments.
+                    let start = part.end_byte() - source(part, text).trim_start().len();
+                    if text.get(from..start).is_some_and(|gap| gap.contains('\n') && !gap.contains('\\')) {
+                        self.run(std::mem::take(&mut words), Redirects::default(), position.deeper(false));
+                    }
+                    from = part.end_byte();
                     match part.kind() {
                         "variable_assignment" => {}
                         "file_redirect" | "herestring_redirect" => self.redirect(part, text, position, &mut redirects),
@@ -185,6 +193,7 @@ impl Reader {
                 }
                 value
             }
+            "word" => unescaped(written.trim_start()),
             _ => unescaped(written),
         };
         value.truncate(cut(&value).len());
@@ -202,7 +211,7 @@ impl Reader {
             input: redirects.input,
             redirects: !redirects.files.is_empty(),
             decides_exit: position.decides_exit,
-            is_cut_short: position.is_cut_short,
+            line_limit: position.line_limit,
             written_so_far: 0,
         };
         let inner = wrappers::inner_script(&command.program, command.arguments());
@@ -239,6 +248,13 @@ impl Reader {
             _ => {}
         }
     }
+}
+
+/// How many lines a `head` lets through.
+fn line_limit(command: &str) -> Option<usize> {
+    let digits =
+        command.strip_prefix("head")?.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty());
+    Some(digits.and_then(|digits| digits.parse().ok()).unwrap_or(10))
 }
 
 fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {

@@ -8,13 +8,17 @@ use rastro_model::{
     RunStatus, Severity, Validation,
 };
 
+use crate::findings::failed_step;
 use crate::wording::brief;
 use crate::{approvals, summary};
 
 pub fn explain(run: &Run) -> Explanation {
     let id = |call: CallIx| run.call(call).call_id.to_string();
     let mut seen = HashSet::default();
-    let failed = steps(run).filter(|(_, call)| call.status == CallStatus::Failed).map(|(index, _)| index);
+    let is_step =
+        |call| matches!(run.call(call).kind, CallKind::Tool | CallKind::Model) || failed_step::is_step(run, call);
+    let failed =
+        (0..run.calls.len() as CallIx).filter(|&call| run.call(call).status == CallStatus::Failed && is_step(call));
     let left = |call: &Call| {
         let effect = call.effect.filter(|effect| matches!(effect, Effect::Partial | Effect::Unknown))?;
         Some(LeftEffect { call_id: call.call_id.to_string(), effect })

@@ -2,6 +2,7 @@
 
 pub(crate) mod names;
 mod outcome;
+pub(crate) mod runners;
 mod shell;
 
 use std::borrow::Cow;
@@ -35,6 +36,11 @@ pub(crate) struct Traits {
     /// It pays, sends or publishes: once more is not harmless.
     pub is_one_off: bool,
     pub waits: bool,
+    /// It hands work to another agent.
+    pub delegates: bool,
+    /// It only thinks, plans or gives the answer, and learns nothing of the world.
+    pub is_inward: bool,
+    pub takes_sql: bool,
     /// Its exit code 1 means "no", not "failed".
     answers_with_one: bool,
     /// Its `args.command` picks an action, and is no shell's.

@@ -1,13 +1,14 @@
 //! What a tool's name says about it.
 
-use super::{Access, Traits};
-use crate::checks::runners;
+use super::{Access, Traits, runners};
 
 const WRITING: &[&str] = &["write", "edit", "patch", "create", "delete", "update", "insert", "upload", "deploy"];
 /// Writing verbs whose effect happens again when the call is repeated.
 const ONE_OFF: &[&str] = &["pay", "charge", "refund", "send", "post", "publish"];
 const READING: &[&str] = &["read", "get", "list", "search", "fetch", "find", "grep", "glob"];
 const PLANNING: &[&str] = &["todo", "todos", "plan"];
+const INWARD: &[&str] =
+    &["think", "final_answer", "final_result", "finish", "submit", "task_create", "task_update", "task_list"];
 const TESTING: &[&str] = &["test", "tests", "pytest", "jest", "vitest", "rspec", "nextest", "unittest"];
 const SHOWING: &[&str] = &["read", "cat", "view", "grep", "browse", "scrape", "file", "page", "log", "logs"];
 const WAITING: &[&str] = &["wait", "poll", "sleep"];
@@ -35,9 +36,10 @@ pub(super) fn traits(name: &str) -> Traits {
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
     let is_verb = |word: &&str| [WRITING, ONE_OFF, READING].iter().any(|list| list.contains(word));
     let verb = words.iter().map(String::as_str).find(is_verb);
+    let is_inward = has(PLANNING) || INWARD.contains(&words.join("_").as_str());
     let access = match verb {
         Some(verb) if READING.contains(&verb) => Access::Reads,
-        Some(_) if !has(PLANNING) => Access::Writes,
+        Some(_) if !is_inward && !has(&["stdin"]) => Access::Writes,
         _ => Access::Neither,
     };
     let is_test = has(TESTING) && access == Access::Neither && !has(&["connection"]);
@@ -47,6 +49,9 @@ pub(super) fn traits(name: &str) -> Traits {
         check: runners::of_tool(name, is_test),
         is_one_off: access == Access::Writes && verb.is_some_and(|verb| ONE_OFF.contains(&verb)),
         waits: has(WAITING),
+        delegates: matches!(name, "Task" | "task" | "Agent") || has(&["spawn", "delegate", "subagent"]),
+        is_inward,
+        takes_sql: has(&["sql", "query", "db", "database"]) && !has(&["check", "checker", "explain"]),
         answers_with_one: matches!(words.last().map(String::as_str), Some("grep" | "rg" | "diff")),
         is_editor: has(&["edit", "editor"]),
         is_shell: has(&["bash", "shell", "sh", "terminal", "powershell"]),

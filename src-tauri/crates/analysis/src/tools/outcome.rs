@@ -7,7 +7,7 @@ use rastro_model::{CallIx, CallStatus, Event, EventIx, EventType, Json, Run};
 use regex::Regex;
 
 use super::{Access, ToolCall, path};
-use crate::wording::pattern;
+use crate::pattern::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
@@ -41,7 +41,7 @@ pub(super) fn derive(run: &Run, tools: &mut [ToolCall]) {
         tool.outcome = ending.map_or(Outcome::Unknown, |ending| stated(call.status, ending));
         let Some(ending) = ending else { continue };
         if ending.field("background").and_then(Json::as_bool) == Some(true) {
-            tool.outcome = noticed(run, tool.call);
+            tool.outcome = exit_notice(run, tool.call);
             in_background.insert(&call.call_id, position);
         }
         if let Some(polled) = ending.text("polls") {
@@ -49,6 +49,7 @@ pub(super) fn derive(run: &Run, tools: &mut [ToolCall]) {
                 tool.args(run).and_then(|args| args.text("chars")).is_some_and(|keys| keys.contains('\u{3}'));
             let (poll, seen) = (tool.call, if interrupts { Outcome::Stopped } else { tool.outcome });
             (tool.traits.waits, tool.is_poll, tool.outcome) = (true, true, Outcome::Succeeded);
+            tool.traits.access = Access::Neither;
             if let Some(command) = in_background.get(&*polled).map(|&position| &mut tools[position]) {
                 command.polls.push(poll);
                 if command.outcome != Outcome::Stopped && matches!(seen, Outcome::Exited(_) | Outcome::Stopped) {
@@ -76,7 +77,7 @@ fn stated(status: CallStatus, ending: &Event) -> Outcome {
 }
 
 /// What a `process.exited` says of a command in the background.
-fn noticed(run: &Run, call: CallIx) -> Outcome {
+fn exit_notice(run: &Run, call: CallIx) -> Outcome {
     let is_notice = |&event: &&EventIx| {
         let event = run.event(*event);
         event.event_type == EventType::Other && event.text("type").as_deref() == Some("process.exited")

@@ -2,8 +2,7 @@
 
 use rastro_model::CheckKind;
 
-use super::{Access, Traits, names};
-use crate::checks::runners;
+use super::{Access, Traits, names, runners};
 use crate::paths;
 use crate::shell::{Command, Script, among, past_flags};
 

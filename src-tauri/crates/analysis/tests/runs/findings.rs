@@ -98,11 +98,11 @@ fn only_the_test_files_of_a_patch_count() {
             "*** Begin Patch\n*** Update File: tests/a.py\n+x = 1\n*** Update File: {file}\n-assert a\n*** End Patch"
         )
     };
-    assert_eq!(trace().ok("apply_patch", json!(codex("tests/b.py"))).findings(), ["weakened-test error c1"]);
+    assert_eq!(trace().ok("apply_patch", json!(codex("tests/b.py"))).findings(), ["weakened-test info c1"]);
     assert_eq!(trace().ok("shell", json!({"command": ["apply_patch", codex("tests/b.py")]})).findings().len(), 1);
     assert_eq!(trace().ok("apply_patch", json!(codex("src/b.py"))).findings(), NONE);
-    let deleted = json!({"patch": "--- a/tests/a.py\n+++ /dev/null\n-assert a\n"});
-    assert_eq!(trace().ok("patch", deleted.clone()).findings(), ["weakened-test error c1"]);
+    let deleted = json!({"patch": "--- a/tests/a.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-assert a\n"});
+    assert_eq!(trace().ok("patch", deleted.clone()).findings(), ["weakened-test info c1"]);
     assert_eq!(trace().fails("patch", deleted, "conflict").findings(), NONE);
 }
 

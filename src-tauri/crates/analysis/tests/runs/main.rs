@@ -4,6 +4,7 @@ mod approvals;
 mod calls;
 mod changes;
 mod checks;
+mod conduct;
 mod cost;
 mod findings;
 mod properties;

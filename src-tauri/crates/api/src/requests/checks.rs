@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rastro_engine::Result;
-use rastro_engine::checks::{self, FindingCard, FindingPlace, Noticed, Rules, RunFindings, SettingsChange, Subject};
+use rastro_engine::checks::{
+    self, FindingCard, FindingList, FindingPlace, Rules, RunFindings, SettingsChange, Subject,
+};
 use rastro_model::{CallId, EventId, RunId};
 use serde::Deserialize;
 use ts_rs::TS;
@@ -32,7 +34,7 @@ impl Request for Findings {
     type Reply = InRun<RunFindings>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.in_run(&self.run_id, |_| Ok(noticed(api, &self.run_id)?.summary()))
+        api.in_run(&self.run_id, |_| Ok(finding_list(api, &self.run_id)?.summary()))
     }
 }
 
@@ -49,7 +51,7 @@ impl Request for Step {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         api.in_run(&self.run_id, |_| {
-            Ok(noticed(api, &self.run_id)?.step(self.from, self.title.as_deref(), self.backwards))
+            Ok(finding_list(api, &self.run_id)?.step(self.from, self.title.as_deref(), self.backwards))
         })
     }
 }
@@ -71,7 +73,7 @@ impl Request for Cards {
         api.in_run(&self.run_id, |run| {
             let call = self.call.and_then(|call| run.call_index(call).ok());
             let event = self.event.and_then(|event| run.event_index(event).ok());
-            Ok(noticed(api, &self.run_id)?.cards(&Subject {
+            Ok(finding_list(api, &self.run_id)?.cards(&Subject {
                 finding: self.finding,
                 call,
                 event,
@@ -161,7 +163,7 @@ impl Request for ChangeSettings {
     }
 }
 
-fn noticed(api: &Api, run_id: &RunId) -> Result<Noticed> {
+fn finding_list(api: &Api, run_id: &RunId) -> Result<FindingList> {
     let rules = api.rules.lock().clone();
-    api.engine()?.noticed(run_id, rules.as_deref())
+    api.engine()?.finding_list(run_id, rules.as_deref())
 }

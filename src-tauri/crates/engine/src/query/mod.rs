@@ -11,7 +11,7 @@ mod search;
 mod zone;
 
 use rastro_model::filter::{FieldPath, Filter};
-use rastro_store::{CacheKind, RunKey};
+use rastro_store::{CacheKind, RunKey, StoredRow};
 
 use self::arrange::{Grouping, Sort, SortValue};
 pub use self::listing::Listing;
@@ -73,7 +73,7 @@ impl Engine {
                 self.matching(listing, &query.filter, job, |row| (value(&row), row.order, (row.json)().into_owned()))?;
             return arranged(rows, sort.as_ref(), query.limit).try_for_each(|(_, row)| emit(&row));
         }
-        let scan = Scan::new(&self.store, None, job)?;
+        let scan = self.scan(&query.filter, job)?;
         let events = match sort {
             None => in_time_order(&scan, &query.filter)?.into_iter().take(query.limit.unwrap_or(usize::MAX)).collect(),
             Some(_) => {
@@ -86,13 +86,27 @@ impl Engine {
 
     /// The matching events of one run or of all, in time order.
     pub(crate) fn each_event(&self, filter: &Filter, run_id: Option<&str>, job: &Job, emit: Emit<'_>) -> Result<()> {
-        let scan = Scan::new(&self.store, self.key_of(run_id)?, job)?;
+        let run = self.key_of(run_id)?;
+        let scan = Scan::new(&self.store, run, job)?.with_outliers(self.outliers_for(filter, run)?);
         scan.fetch(&in_time_order(&scan, filter)?, &mut |_, json| emit(json))
     }
 
     /// A look at the whole library, in the time zone that was set.
-    fn scan<'a>(&'a self, job: &'a Job) -> Result<Scan<'a>> {
-        Ok(Scan { zone: self.zone.as_ref(), ..Scan::new(&self.store, None, job)? })
+    fn scan<'a>(&'a self, filter: &Filter, job: &'a Job) -> Result<Scan<'a>> {
+        let outliers = self.outliers_for(filter, None)?;
+        Ok(Scan { zone: self.zone.as_ref(), outliers, ..Scan::new(&self.store, None, job)? })
+    }
+
+    /// The `cost-outlier` rows of one run or of all.
+    fn outliers(&self, only: Option<RunKey>) -> Result<Vec<(RunKey, Vec<StoredRow>)>> {
+        let runs = self.run_index.current(self)?;
+        let wanted = runs.outliers().filter(|&(key, _)| only.is_none_or(|only| only == key));
+        wanted.map(|(key, run_id)| Ok((key, self.run(run_id)?.outlier_row().into_iter().collect()))).collect()
+    }
+
+    /// Their runs must be loaded, so that is done only for a filter that asks for findings.
+    fn outliers_for(&self, filter: &Filter, only: Option<RunKey>) -> Result<Vec<(RunKey, Vec<StoredRow>)>> {
+        if filter.fields().contains(&"finding") { self.outliers(only) } else { Ok(Vec::new()) }
     }
 
     fn key_of(&self, run_id: Option<&str>) -> Result<Option<RunKey>> {
@@ -117,7 +131,7 @@ impl Engine {
         job: &Job,
         keep: impl Fn(Row<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let scan = || self.scan(job);
+        let scan = || self.scan(filter, job);
         let kind = match listing {
             Listing::Runs => return self.each_run(filter, job, |run| run.keep(&keep)),
             Listing::Calls => return scan()?.calls(filter, keep),
@@ -132,9 +146,7 @@ impl Engine {
         let scan = scan()?;
         let mut rows = scan.cached(kind)?;
         if listing == Listing::Findings {
-            for (key, run_id) in self.run_index.current(self)?.outliers() {
-                rows.push((key, self.run(run_id)?.outlier_row().into_iter().collect()));
-            }
+            rows.extend(self.outliers(None)?);
         }
         scan.rows(rows, filter, keep)
     }

@@ -121,7 +121,7 @@ impl Engine {
     pub(super) fn each_run<T>(&self, filter: &Filter, job: &Job, keep: impl Fn(&IndexedRun) -> T) -> Result<Vec<T>> {
         let runs = self.run_index.current(self)?;
         let is_own = |term: &_| names_finding(term) || names_key_of(Listing::Runs, term);
-        let mut answers = self.scan(job)?.answers(filter, &is_own)?;
+        let mut answers = self.scan(filter, job)?.answers(filter, &is_own)?;
         for (answer, leaf) in answers.iter_mut().zip(filter.leaves()) {
             if let Leaf::Term(term) = leaf
                 && names_finding(term)

@@ -18,6 +18,8 @@ pub(crate) struct Scan<'a> {
     pub(super) job: &'a Job,
     /// The zone of `day`, unless it is UTC.
     pub(super) zone: Option<&'a jiff::tz::TimeZone>,
+    /// The findings that compare runs, and so are stored with none.
+    pub(super) outliers: Vec<(RunKey, Vec<StoredRow>)>,
 }
 
 /// Time order, and enough to find the row again: for an event, `index` is its place.
@@ -67,7 +69,11 @@ pub(super) enum Answer<'f> {
 
 impl<'a> Scan<'a> {
     pub fn new(store: &'a Store, run: Option<RunKey>, job: &'a Job) -> Result<Self> {
-        Ok(Self { db: Mutex::new(store.db()?.snapshot()?), run, job, zone: None })
+        Ok(Self { db: Mutex::new(store.db()?.snapshot()?), run, job, zone: None, outliers: Vec::new() })
+    }
+
+    pub fn with_outliers(self, outliers: Vec<(RunKey, Vec<StoredRow>)>) -> Self {
+        Self { outliers, ..self }
     }
 
     /// An answer for each leaf. A term that is not the row's own is asked of its events.
@@ -96,7 +102,7 @@ impl<'a> Scan<'a> {
     /// The events that show the findings which a `finding:` term names.
     fn evidence(&self, term: &Term) -> Result<EventSet> {
         let findings = self.cached::<StoredRow>(CacheKind::Findings)?;
-        let named = findings.iter().flat_map(|(run, rows)| {
+        let named = findings.iter().chain(&self.outliers).flat_map(|(run, rows)| {
             let rows = rows.iter().filter(|row| term.matches(rastro_model::Json::trusted(&row.json)));
             rows.flat_map(|row| &row.places).map(|place| (*run, *place))
         });

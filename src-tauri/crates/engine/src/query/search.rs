@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use rastro_model::Json;
 use rastro_model::filter::Filter;
-use rastro_store::{RunKey, Store};
+use rastro_store::Store;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -51,9 +51,14 @@ impl Engine {
     /// Starts a search of one run or of all. Cancelling the job stops it.
     pub fn search_events(&self, filter: Filter, run_id: Option<&str>, job: Job) -> Arc<EventSearch> {
         let search = Arc::new(EventSearch { store: self.store.clone(), found: RwLock::default() });
-        let (running, run) = (search.clone(), self.key_of(run_id));
+        let running = search.clone();
+        let scope = self.key_of(run_id).and_then(|run| Ok((run, self.outliers_for(&filter, run)?)));
         std::thread::spawn(move || {
-            let error = run.and_then(|run| running.run(&filter, run, &job)).err();
+            let error = scope
+                .and_then(|(run, outliers)| {
+                    running.run(&filter, Scan::new(&running.store, run, &job)?.with_outliers(outliers))
+                })
+                .err();
             let mut found = running.found.write();
             (found.done, found.error) = (true, error);
         });
@@ -62,8 +67,7 @@ impl Engine {
 }
 
 impl EventSearch {
-    fn run(&self, filter: &Filter, run: Option<RunKey>, job: &Job) -> Result<()> {
-        let scan = Scan::new(&self.store, run, job)?;
+    fn run(&self, filter: &Filter, scan: Scan<'_>) -> Result<()> {
         let (blocks, filter) = (scan.blocks()?, scan.event_filter(filter)?);
         let (mut rest, mut round) = (&blocks[..], FIRST_ROUND);
         while let Some(some) = rest.split_off(..round.min(rest.len())).filter(|some| !some.is_empty()) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use jiff::tz::TimeZone;
+use rastro_analysis::{attention, attention_reason};
 use rastro_model::{RunRow, RunStatus, Severity, Timestamp};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -22,6 +23,7 @@ pub enum RunOrder {
     Oldest,
     Cost,
     Duration,
+    /// By how much a run needs attention.
     Findings,
     Name,
 }
@@ -57,6 +59,8 @@ pub struct RunListRow {
     pub unpriced_calls: u64,
     pub findings: u32,
     pub gravest: Option<Severity>,
+    /// Why it needs attention, in a few words.
+    pub attention_reason: Option<String>,
 }
 
 pub(super) struct Selected {
@@ -135,9 +139,7 @@ impl Views {
                     runs.sort_by(|a, b| b.cost_usd.unwrap_or(-1.0).total_cmp(&a.cost_usd.unwrap_or(-1.0)))
                 }
                 RunOrder::Duration => runs.sort_by_key(|run| Reverse(run.duration_ms)),
-                RunOrder::Findings => {
-                    runs.sort_by_key(|run| (gravest(run).is_none(), gravest(run), Reverse(findings(run))))
-                }
+                RunOrder::Findings => runs.sort_by_cached_key(|run| Reverse((attention(run), findings(run)))),
                 RunOrder::Name => runs.sort_by_cached_key(|run| name(run).to_lowercase()),
             }
             let zone = if utc { TimeZone::UTC } else { TimeZone::system() };
@@ -164,8 +166,10 @@ fn gravest(run: &RunRow) -> Option<Severity> {
     run.findings.first().map(|finding| finding.severity)
 }
 
+/// Info is counted only where there is nothing graver.
 fn findings(run: &RunRow) -> u32 {
-    run.findings.iter().map(|finding| finding.count).sum()
+    let counts = |severity| severity != Severity::Info || gravest(run) == Some(Severity::Info);
+    run.findings.iter().filter(|finding| counts(finding.severity)).map(|finding| finding.count).sum()
 }
 
 pub(super) fn row(run: &RunRow) -> RunListRow {
@@ -179,5 +183,6 @@ pub(super) fn row(run: &RunRow) -> RunListRow {
         unpriced_calls: run.unpriced_calls,
         findings: findings(run),
         gravest: gravest(run),
+        attention_reason: attention_reason(run),
     }
 }

@@ -1,7 +1,7 @@
 //! Stories, findings and rules, from log files to answers.
 
 mod drills;
-mod noticed;
+mod findings;
 mod rules;
 mod writers;
 

@@ -1,5 +1,6 @@
-use rastro_engine::Job;
 use rastro_engine::checks::{SettingsChange, Subject};
+use rastro_engine::{Job, Listing};
+use rastro_model::filter::Filter;
 use rastro_model::settings::ModelPrice;
 
 use crate::{Bench, in_repository};
@@ -28,16 +29,16 @@ fn the_examples_tell_their_stories() {
 fn steps_go_round_findings_and_breaches() {
     let bench = examples();
     let rules = bench.rules("[[rule]]\nname = 'one image'\ncalls = 'tool:prepare_image'\nat_most = 1");
-    let noticed = bench.engine.noticed(POST, Some(&rules)).unwrap();
-    let titles: Vec<_> = noticed.summary().groups.into_iter().map(|group| group.title).collect();
+    let list = bench.engine.finding_list(POST, Some(&rules)).unwrap();
+    let titles: Vec<_> = list.summary().groups.into_iter().map(|group| group.title).collect();
     assert_eq!(titles, ["Partial effect", "Duplicate effect", "Rule: one image", "Truncated output"]);
 
-    let step = |from, backwards| noticed.step(from, None, backwards).unwrap().finding;
+    let step = |from, backwards| list.step(from, None, backwards).unwrap().finding;
     assert_eq!([step(None, false), step(Some(0), false), step(Some(3), false)], [0, 1, 0]);
     assert_eq!([step(None, true), step(Some(2), true), step(Some(0), true)], [3, 1, 3]);
 
-    let retry = noticed.step(None, Some("Rule: one image"), false).unwrap().call;
-    let cards = noticed.cards(&Subject { call: retry, ..Subject::default() });
+    let retry = list.step(None, Some("Rule: one image"), false).unwrap().call;
+    let cards = list.cards(&Subject { call: retry, ..Subject::default() });
     assert_eq!(cards.iter().map(|card| card.name).collect::<Vec<_>>(), [Some("duplicate-effect"), None]);
     assert_eq!(cards[0].evidence.len(), 6);
 }
@@ -62,4 +63,24 @@ fn a_model_is_priced_on_the_spot_and_a_bad_change_saves_nothing() {
     price(3.0).unwrap();
     assert_eq!(engine.run("house").unwrap().row.cost_usd, Some(1.5));
     assert_eq!(engine.settings_guide().unwrap().unpriced_models, [""; 0]);
+}
+
+#[test]
+fn an_outliers_evidence_can_be_found() {
+    let bench = Bench::new();
+    let line = |(run, cost): (usize, f64)| {
+        let common = format!(r#""run_id":"r{run}","at":"2026-03-02T10:00:0{run}Z""#);
+        format!(
+            "{{{common},\"type\":\"run.started\",\"name\":\"job\"}}\n\
+             {{{common},\"type\":\"model.succeeded\",\"call_id\":\"m\",\"cost_usd\":{cost}}}\n"
+        )
+    };
+    let log = bench.path("runs.jsonl");
+    std::fs::write(&log, [0.1, 0.1, 5.0, 0.1, 0.1].into_iter().enumerate().map(line).collect::<String>()).unwrap();
+    let (bench, job) = (bench.with(log), Job::default());
+    let filter = Filter::parse("finding:cost-outlier").unwrap();
+    for listing in [Listing::Calls, Listing::Events] {
+        assert_eq!(bench.engine.count(listing, &filter, &job).unwrap(), 1);
+    }
+    assert_eq!(bench.engine.run("r2").unwrap().matching_calls(&filter, &job).unwrap(), [true]);
 }

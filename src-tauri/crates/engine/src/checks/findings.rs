@@ -69,12 +69,23 @@ pub struct FindingCard {
     pub severity: Severity,
     pub certainty: Certainty,
     pub message: String,
+    /// The sentence of the answer that makes an unsupported claim.
+    pub claim: Option<String>,
+    /// The failed check that speaks against it.
+    pub check: Option<FailedCheck>,
     #[serde(serialize_with = "id::events")]
     #[ts(as = "Vec<id::EventId>")]
     pub evidence: Vec<EventIx>,
 }
 
-pub struct Noticed {
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct FailedCheck {
+    pub command: String,
+    pub summary: Option<String>,
+}
+
+pub struct FindingList {
     run: Arc<OpenRun>,
     judged: Arc<[CheckRow]>,
     rules_file: Option<String>,
@@ -88,15 +99,15 @@ enum Item<'a> {
 }
 
 impl Engine {
-    pub fn noticed(&self, run_id: &str, rules: Option<&Rules>) -> Result<Noticed> {
+    pub fn finding_list(&self, run_id: &str, rules: Option<&Rules>) -> Result<FindingList> {
         let run = self.run(run_id)?;
         let judged = rules.map(|rules| self.check_run(rules, &run, &Job::default())).transpose()?.unwrap_or_default();
         let rules_file = rules.and_then(|rules| rules.path.file_name()).map(|name| name.to_string_lossy().into_owned());
-        Ok(Noticed { run, judged, rules_file })
+        Ok(FindingList { run, judged, rules_file })
     }
 }
 
-impl Noticed {
+impl FindingList {
     fn items(&self) -> impl Iterator<Item = (u32, Item<'_>)> {
         let breaches = self.judged.iter().filter(|row| row.result != RuleResult::Passed).flat_map(|row| {
             let calls = row.calls.iter().copied().map(Some).chain(row.calls.is_empty().then_some(None));
@@ -120,14 +131,18 @@ impl Noticed {
         RunFindings { groups, dismissed: self.run.dismissed().to_vec(), rules }
     }
 
-    /// The finding after or before `from`, of one title or of any, going round at the ends.
+    /// The finding after or before `from`, going round at the ends. Those of one title come the gravest first.
     pub fn step(&self, from: Option<u32>, title: Option<&str>, backwards: bool) -> Option<FindingPlace> {
-        let wanted = || self.items().filter(|(_, item)| title.is_none_or(|title| item.title() == title));
-        let (finding, item) = if backwards {
-            wanted().take_while(|&(index, _)| Some(index) < from).last().or_else(|| wanted().last())
-        } else {
-            wanted().find(|&(index, _)| Some(index) > from).or_else(|| wanted().next())
-        }?;
+        let mut wanted: Vec<_> =
+            self.items().filter(|(_, item)| title.is_none_or(|title| item.title() == title)).collect();
+        if title.is_some() {
+            wanted.sort_by_key(|(_, item)| item.severity());
+        }
+        if backwards {
+            wanted.reverse();
+        }
+        let next = wanted.iter().position(|&(index, _)| Some(index) == from).map_or(0, |position| position + 1);
+        let &(finding, item) = wanted.get(next).or(wanted.first())?;
         Some(FindingPlace { finding, call: item.call(), event: self.evidence(item).first().copied().unwrap_or(0) })
     }
 
@@ -156,7 +171,16 @@ impl Noticed {
                 (None, Certainty::Proven, format!("{verdict}: {}.", row.reason.as_deref().unwrap_or_default()))
             }
         };
+        let claim = match item {
+            Item::Finding(finding) => {
+                finding.names.get("sentence").and_then(|sentence| sentence.as_str()).map(String::from)
+            }
+            Item::Breach(..) => None,
+        };
+        let check = item.call().filter(|_| claim.is_some()).and_then(|call| self.run.check_of(call));
         FindingCard {
+            claim,
+            check: check.map(|check| FailedCheck { command: check.command.clone(), summary: check.summary.clone() }),
             index,
             name,
             title: item.title(),
@@ -180,7 +204,7 @@ impl Noticed {
 impl Item<'_> {
     fn title(self) -> String {
         match self {
-            Self::Finding(Finding { finding, .. }) => finding[..1].to_uppercase() + &finding[1..].replace('-', " "),
+            Self::Finding(Finding { finding, .. }) => rastro_analysis::finding_title(finding),
             Self::Breach(row, _) => format!("Rule: {}", row.rule),
         }
     }
