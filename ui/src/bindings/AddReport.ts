@@ -19,6 +19,14 @@ events: number, changed_runs: number, warnings: Array<Warning>,
  */
 unlisted_warnings: number, 
 /**
+ * How many files in a folder look like logs, yet gave no event. Each has a warning.
+ */
+unreadable_logs: number, 
+/**
+ * Sentences on what was left out or deleted on purpose, and on the settings.
+ */
+notices: Array<string>, 
+/**
  * A sentence for each named file that is no log.
  */
 refused: Array<string>, 

@@ -8,7 +8,8 @@ use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::tz::TimeZone;
-use rastro_engine::{AddReport, Engine, Job, ReadOptions};
+use rastro_engine::{AddReport, Engine, Job, ReadOptions, library_home};
+use rastro_model::Json;
 use rastro_model::filter::Filter;
 
 use crate::output::warn;
@@ -60,18 +61,39 @@ impl Reading {
 impl Logs {
     /// The named logs in a temporary library, or with none the user's library. Warnings go to standard error.
     pub fn open(&self) -> Result<Engine> {
+        Ok(self.open_reporting()?.0)
+    }
+
+    pub fn open_reporting(&self) -> Result<(Engine, AddReport)> {
+        crate::interrupt::clean_up();
         let (mut engine, report) = with_progress(|job| Engine::reading(&self.paths, &self.reading.options(), job))?;
         tell(&report);
         check(&report)?;
-        if self.paths.is_empty() && self.reading.mask_personal {
-            crate::output::mask_with(engine.personal_mask()?);
+        if self.paths.is_empty() && (self.reading.mask_personal || engine.masks_more_than_secrets()) {
+            crate::output::mask_with(self.printed_mask(&engine)?);
         }
         if let Some(zone) = &self.tz {
             engine.set_time_zone(zone.clone());
             crate::output::show_times_in(zone.clone());
         }
-        Ok(engine)
+        Ok((engine, report))
     }
+
+    /// The library's runs may have been stored under settings that masked less.
+    fn printed_mask(&self, engine: &Engine) -> Result<impl Fn(&str) -> String + use<>> {
+        let outgoing = engine.outgoing(self.reading.mask_personal)?;
+        Ok(move |row: &str| {
+            let is_event = ["type", "at"].iter().all(|key| Json::trusted(row).get(key).is_some());
+            if is_event { outgoing.event(row) } else { outgoing.json(row) }.into_owned()
+        })
+    }
+}
+
+/// The user's library. An upgrade shows its progress, and what opening it has done is told.
+pub fn library() -> Result<Engine> {
+    let engine = with_progress(|job| Engine::open_with(&library_home()?, job))?;
+    engine.take_notices().iter().for_each(|notice| warn(notice));
+    Ok(engine)
 }
 
 fn time_zone(name: &str) -> Result<TimeZone> {
@@ -130,6 +152,7 @@ pub fn tell(report: &AddReport) {
     if report.unlisted_warnings > 0 {
         warn(&format!("… and {} more warnings", report.unlisted_warnings));
     }
+    report.notices.iter().for_each(|notice| warn(notice));
 }
 
 /// An error if a named file was no log.

@@ -1,6 +1,7 @@
 //! `rastro`: arguments in, tables or JSON out.
 
 mod commands;
+mod interrupt;
 mod logs;
 mod output;
 
@@ -80,6 +81,7 @@ fn main() -> ExitCode {
     match Cli::parse().command.run() {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),
+        Ok(Outcome::Interrupted) => ExitCode::from(interrupt::EXIT_STATUS),
         Err(_) if output::reader_has_left() => ExitCode::SUCCESS,
         Err(error) => {
             output::warn(&format!("rastro: {error:#}"));

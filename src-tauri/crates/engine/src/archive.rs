@@ -5,14 +5,12 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use rastro_formats::Masker;
-use rastro_model::Json;
 use rastro_model::filter::Filter;
 use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::{Engine, Error, Job, Result, to_json};
+use crate::{Engine, Error, Job, Outgoing, Result, to_json};
 
 pub(crate) const VERSION: u32 = 1;
 pub(crate) const MANIFEST: &str = "rastro.json";
@@ -29,6 +27,9 @@ pub(crate) const UNPACKED_GIB: u64 = 2;
 pub(crate) struct Manifest {
     pub rastro_export: u32,
     pub run_id: String,
+    /// Its log names no run, so unrelated runs may have the same id.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub named_after_file: bool,
 }
 
 pub(crate) fn is_zip(file: &File) -> io::Result<bool> {
@@ -46,10 +47,13 @@ impl Engine {
     /// Like [`Engine::export`]; it can also mask personal data that the run was stored with.
     pub fn export_masking(&self, run_id: &str, to: &Path, personal: bool) -> Result<()> {
         let run = self.run(run_id)?;
-        // Masking once more applies the patterns that were added since the run was stored.
-        let masker = self.masker_for(&self.masking(personal))?;
-        let notes: Vec<_> =
-            self.notes(Some(run_id))?.into_iter().map(|note| crate::notes::masked(note, &masker)).collect();
+        let outgoing = self.outgoing(personal)?;
+        let manifest = Manifest {
+            rastro_export: VERSION,
+            run_id: outgoing.text(run_id).into_owned(),
+            named_after_file: self.store.db()?.source_naming(run_id)?.is_some(),
+        };
+        let notes: Vec<_> = self.note_rows(Some(run_id))?.into_iter().map(|row| row.masked(&outgoing.0)).collect();
         let verified =
             run.artifacts.iter().filter(|artifact| artifact.row.state != rastro_model::ArtifactState::Unverified);
         let hashes: BTreeSet<&str> = verified.filter_map(|artifact| artifact.found.hash.as_deref()).collect();
@@ -57,8 +61,8 @@ impl Engine {
         write_whole(to, |file| {
             let mut zip = ZipWriter::new(file);
             let text = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).large_file(true);
-            let manifest = Some(to_json(&Manifest { rastro_export: VERSION, run_id: run_id.to_owned() }));
-            let graph = run.graph_text().map(str::to_owned);
+            let manifest = Some(to_json(&manifest));
+            let graph = run.graph_text().map(|text| outgoing.json(text).into_owned());
             for (name, body) in
                 [(MANIFEST, manifest), (GRAPH, graph), (NOTES, (!notes.is_empty()).then(|| to_json(&notes)))]
             {
@@ -67,7 +71,7 @@ impl Engine {
                 zip.write_all(body.as_bytes()).map_err(Error::at(to))?;
             }
             zip.start_file(EVENTS, text).map_err(Error::at(to))?;
-            self.write_events(&Filter::default(), Some(run_id), &masker, &mut zip, &Job::default())?;
+            self.write_events(&Filter::default(), Some(run_id), &outgoing, &mut zip, &Job::default())?;
             for (hash, path) in hashes.into_iter().filter_map(|hash| Some((hash, self.vault.path_of(hash)?))) {
                 zip.start_file(format!("{ARTIFACTS}{hash}"), text.compression_method(CompressionMethod::Stored))
                     .map_err(Error::at(to))?;
@@ -79,22 +83,22 @@ impl Engine {
 
     /// Writes the matching events, of one run or of all, as a log. Returns how many they are.
     pub fn export_events(&self, filter: &Filter, run_id: Option<&str>, to: &Path, job: &Job) -> Result<u64> {
-        let masker = self.masker_for(&self.masking(false))?;
-        write_whole(to, |file| self.write_events(filter, run_id, &masker, file, job))
+        let outgoing = self.outgoing(false)?;
+        write_whole(to, |file| self.write_events(filter, run_id, &outgoing, file, job))
     }
 
     fn write_events(
         &self,
         filter: &Filter,
         run_id: Option<&str>,
-        masker: &Masker,
+        outgoing: &Outgoing,
         out: &mut dyn Write,
         job: &Job,
     ) -> Result<u64> {
         let (mut out, mut count) = (BufWriter::with_capacity(1 << 16, out), 0);
         self.each_event(filter, run_id, job, &mut |json| {
             count += 1;
-            Ok(writeln!(out, "{}", masker.mask_json(Json::trusted(json)))?)
+            Ok(writeln!(out, "{}", outgoing.event(json))?)
         })?;
         out.flush()?;
         Ok(count)

@@ -31,10 +31,24 @@ impl Engine {
         };
         self.derive_again(runs, &Default::default(), job)?;
         let db = self.store.db()?;
+        let waiting = |run_id| {
+            format!("run {run_id} has no events left; what you wrote on it is kept for when they are added again")
+        };
+        if !checkup.problems.is_empty() {
+            checkup.problems.extend(db.remains()?.iter().map(waiting));
+        }
         checkup.runs = db.runs()?.len() as u64;
         checkup.artifacts = artifact_hashes(&db, None)?.len() as u64;
         checkup.size_bytes = self.size_bytes()?;
         Ok(checkup)
+    }
+
+    /// Gives what was wrong, and what to do about it.
+    pub(crate) fn drop_damaged_blocks(&self, job: &Job) -> Result<Vec<String>> {
+        let (_lock, mut checkup) = (self.lock_for_writing(job)?, Checkup::default());
+        let runs = self.store.db()?.runs()?;
+        runs.iter().try_for_each(|run| job.check().and_then(|()| self.check_blocks(run, &mut checkup)))?;
+        Ok(checkup.problems)
     }
 
     /// Indexes a run's blocks anew. One that cannot be read is dropped, and the run's files will be read again.
@@ -49,10 +63,14 @@ impl Engine {
                     Err(StoreError::Damaged(_)) => {
                         db.delete_block(block.id)?;
                         for source in db.sources_of_run(run.key)? {
-                            checkup.problems.push(format!(
-                                "some events of run {} were damaged: add {} again",
-                                run.run_id, source.path
-                            ));
+                            let remedy = match source.superseded {
+                                true => format!("they came from {}, which cannot be read again", source.path),
+                                false => format!("add {} again", source.path),
+                            };
+                            let problem = format!("some events of run {} were damaged: {remedy}", run.run_id);
+                            if !checkup.problems.contains(&problem) {
+                                checkup.problems.push(problem);
+                            }
                             db.save_source(&rastro_store::Source { size: -1, resumable: false, ..source })?;
                         }
                     }

@@ -1,16 +1,18 @@
 //! Deleting runs for good: on request, and by the retention settings.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
-use rastro_model::Timestamp;
 use rastro_model::filter::Filter;
+use rastro_model::{Json, Timestamp};
 use rastro_store::{CacheKind, Db, RunKey, Source, StoredRun};
 use sha2::{Digest, Sha256};
 
 use crate::library::WriteLock;
 use crate::{Engine, Error, ErrorCode, Job, Result};
 
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+/// How long wiping waits for readers to finish. Nobody can write meanwhile.
+const READERS_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What the library remembers having forgotten, by a salted hash alone.
 #[derive(Clone, Copy)]
@@ -38,29 +40,47 @@ impl Engine {
             older_than_ms.is_none_or(|age| ended.is_some_and(|at| crate::now().millis_since(at) >= age))
         };
         let runs = self.runs(filter, &Job::default())?;
-        Ok(runs.iter().filter(|run| is_old(run.ended_at)).map(|run| run.run_id.clone()).collect())
+        let mut run_ids: Vec<_> =
+            runs.iter().filter(|run| is_old(run.ended_at)).map(|run| run.run_id.clone()).collect();
+        // A run that has lost its events and kept its notes is known by its id alone.
+        if older_than_ms.is_none() && filter.fields() == ["run_id"] {
+            let matches = |id: &String| filter.matches(Json::trusted(&serde_json::json!({ "run_id": id }).to_string()));
+            run_ids.extend(self.store.db()?.remains()?.into_iter().filter(matches));
+        }
+        Ok(run_ids)
     }
 
     /// Deletes runs with their notes and artifact copies, and leaves nothing of them in the library's folder.
     pub fn forget(&self, run_ids: &[impl AsRef<str>]) -> Result<()> {
-        let lock = self.lock_for_writing(&Job::default())?;
-        let runs = run_ids.iter().map(|run_id| self.stored_run(run_id.as_ref())).collect::<Result<Vec<_>>>()?;
-        if self.forget_runs(&lock, &runs)? {
-            return Ok(());
-        }
-        let cause = "the runs are forgotten, but their traces could not yet be wiped, because the disk is full or the \
-                     library is in use; Rastro tries again each time it opens the library";
-        Err(Error::new(ErrorCode::Library, cause))
+        self.forget_and_wipe(run_ids)?.map_or(Ok(()), |notice| Err(Error::new(ErrorCode::Library, notice)))
     }
 
-    fn forget_runs(&self, lock: &WriteLock, runs: &[StoredRun]) -> Result<bool> {
+    /// Like [`Engine::forget`], but if only the wiping has to wait, that is a sentence to show and no error.
+    pub fn forget_and_wipe(&self, run_ids: &[impl AsRef<str>]) -> Result<Option<&'static str>> {
+        let lock = self.lock_for_writing(&Job::default())?;
+        let stored =
+            |run_id: &str| self.store.db()?.run_or_remains(run_id)?.map_or_else(|| self.stored_run(run_id), Ok);
+        let runs = run_ids.iter().map(|run_id| stored(run_id.as_ref())).collect::<Result<Vec<_>>>()?;
+        let is_wiped = self.delete_runs(&lock, |db| runs.iter().try_for_each(|run| self.delete(db, run)))?;
+        Ok((!is_wiped).then_some(
+            "the runs are forgotten, but their traces could not yet be wiped, because another program is reading the \
+             library or the disk is full; Rastro tries again each time it opens the library",
+        ))
+    }
+
+    /// Does `delete`, and wipes what it deleted. False if the wiping has to be tried again.
+    pub(crate) fn delete_runs(
+        &self,
+        lock: &WriteLock,
+        delete: impl FnOnce(&Db<'_>) -> rastro_store::Result<()>,
+    ) -> Result<bool> {
         self.store.db()?.write(|db| {
-            runs.iter().try_for_each(|run| self.delete(db, run))?;
+            delete(db)?;
             db.delete_orphans()?;
             db.set_scrubbing(true)
         })?;
         self.open_runs.clear();
-        self.scrub(lock)
+        self.scrub(lock, READERS_PATIENCE)
     }
 
     fn delete(&self, db: &Db<'_>, run: &StoredRun) -> rastro_store::Result<()> {
@@ -85,66 +105,18 @@ impl Engine {
     }
 
     /// Wipes what deleted runs left on disk. False if it has to be tried again.
-    pub(crate) fn scrub(&self, _lock: &WriteLock) -> Result<bool> {
+    pub(crate) fn scrub(&self, _lock: &WriteLock, patience: Duration) -> Result<bool> {
         let db = self.store.db()?;
         self.vault.retain(&artifact_hashes(&db, None)?)?;
         let backup = self.store.backup_path();
         if backup.exists() {
             std::fs::remove_file(&backup).map_err(Error::at(&backup))?;
         }
-        let is_clean = db.scrub()?;
-        db.write(|db| db.set_scrubbing(!is_clean))?;
+        let is_clean = db.scrub_within(patience)?;
+        if is_clean {
+            db.write(|db| db.set_scrubbing(false))?;
+        }
         Ok(is_clean)
-    }
-
-    /// Forgets the runs that are too old, and then the oldest until the library is small enough.
-    pub(crate) fn apply_retention(&self, job: &Job) -> Result<()> {
-        let retention = self.settings().retention;
-        if self.is_temporary() || retention == Default::default() {
-            return Ok(());
-        }
-        if let Some(days) = retention.max_age_days {
-            self.forget_present(&self.runs_to_forget(&Filter::default(), Some(i64::from(days) * DAY_MS))?, job)?;
-        }
-        let Some(limit) = retention.max_size_mb.map(|megabytes| u64::from(megabytes) * 1_000_000) else {
-            return Ok(());
-        };
-        // Runs share artifacts and pages, so what deleting them frees is known only afterwards.
-        while let oldest @ [_, ..] = &self.oldest_runs_filling(self.size_bytes()?.saturating_sub(limit))?[..] {
-            self.forget_present(oldest, job)?;
-        }
-        Ok(())
-    }
-
-    fn forget_present(&self, run_ids: &[String], job: &Job) -> Result<()> {
-        if !run_ids.is_empty() {
-            let lock = self.lock_for_writing(job)?;
-            let db = self.store.db()?;
-            let runs = run_ids.iter().filter_map(|run_id| db.run(run_id).transpose()).collect::<Result<Vec<_>, _>>()?;
-            self.forget_runs(&lock, &runs)?;
-        }
-        Ok(())
-    }
-
-    /// The newest run is never among them.
-    fn oldest_runs_filling(&self, mut bytes: u64) -> Result<Vec<String>> {
-        let mut oldest = Vec::new();
-        if bytes == 0 {
-            return Ok(oldest);
-        }
-        let mut runs = self.runs(&Filter::default(), &Job::default())?;
-        runs.sort_by_key(|run| run.ended_at);
-        runs.pop();
-        let db = self.store.db()?;
-        for run in runs {
-            let key = self.stored_run(&run.run_id)?.key;
-            bytes = bytes.saturating_sub(db.run_bytes(key)? + self.artifact_bytes(&db, Some(key))?);
-            oldest.push(run.run_id.clone());
-            if bytes == 0 {
-                break;
-            }
-        }
-        Ok(oldest)
     }
 
     /// What the events, their indices and the artifact copies take.
@@ -153,7 +125,7 @@ impl Engine {
         Ok(db.used_bytes()? + self.artifact_bytes(&db, None)?)
     }
 
-    fn artifact_bytes(&self, db: &Db<'_>, run: Option<RunKey>) -> Result<u64> {
+    pub(crate) fn artifact_bytes(&self, db: &Db<'_>, run: Option<RunKey>) -> Result<u64> {
         let size = |hash: &String| Some(self.vault.path_of(hash)?.metadata().ok()?.len());
         Ok(artifact_hashes(db, run)?.iter().filter_map(size).sum())
     }

@@ -20,9 +20,12 @@ mod memo;
 mod notes;
 mod open_run;
 mod options;
+mod outgoing;
 mod query;
+mod retention;
 pub mod review;
 mod settings;
+mod temporary;
 mod text;
 pub mod views;
 
@@ -36,9 +39,13 @@ pub use error::{Error, ErrorCode, Result};
 pub use job::{Job, Progress};
 pub use library::{Engine, library_home};
 pub use listen::{Listener, OTLP_PORT};
+pub use notes::NoteRow;
 pub use open_run::{OpenRun, Origin};
 pub use options::ReadOptions;
+pub use outgoing::Outgoing;
 pub use query::{EventHit, EventSearch, Listing, Query, SearchStatus};
+pub use retention::RetentionPreview;
+pub use temporary::remove_temporary_libraries;
 pub use text::read_text;
 
 /// The JSON of a row. Rows are plain data with text for keys, so writing them cannot fail.
@@ -53,4 +60,16 @@ pub(crate) fn keys_of<T: serde::de::DeserializeOwned>() -> &'static [&'static st
 
 pub(crate) fn now() -> Timestamp {
     Timestamp::from_millis(jiff::Timestamp::now().as_millisecond())
+}
+
+/// `1 run`, `2 runs`
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A stored event, as one of another run.
+pub(crate) fn with_run_id(json: &str, run_id: &str) -> String {
+    let Some(old) = rastro_model::Json::trusted(json).get("run_id") else { return json.to_owned() };
+    let start = old.raw().as_ptr().addr() - json.as_ptr().addr();
+    [&json[..start], &to_json(&run_id), &json[start + old.raw().len()..]].concat()
 }

@@ -100,14 +100,14 @@ impl Engine {
     fn load(&self, run_id: &str, outlier: Option<Finding>, job: &Job) -> Result<OpenRun> {
         let db = self.store.db()?.snapshot()?;
         let stored = db.run(run_id)?.ok_or_else(gone)?;
-        let (sources, blocks) = (db.sources_of_run(stored.key)?, db.blocks_of(stored.key, stored.places)?);
+        let (found, blocks) = (db.found_artifacts(stored.key)?, db.blocks_of(stored.key, stored.places)?);
         let events = RunEvents::load(&Mutex::new(db), &blocks, job)?;
         job.check()?;
         if events.events.is_empty() {
             return Err(gone());
         }
         let overrides = Overrides::default();
-        let deriver = Deriver::new(self, &overrides, &sources, false)?;
+        let deriver = Deriver::new(self, &overrides, false)?.with_found(found);
         let mut analysed = deriver.analyse(&stored, events, None)?;
         deriver.finish()?;
         if let Some(outlier) = &outlier {

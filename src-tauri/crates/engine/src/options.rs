@@ -75,6 +75,14 @@ impl RunOptions {
         serde_json::from_str(&run.options).unwrap_or_default()
     }
 
+    /// With those of a run that has become part of this one.
+    pub fn joined_by(mut self, other: Self) -> Self {
+        self.prices = other.prices.into_iter().chain(self.prices).collect();
+        self.graph_given |= other.graph_given;
+        let dismissals = other.dismissed.into_iter().map(|finding| (finding, true)).collect();
+        self.with(&Overrides { folders: other.folders, dismissals, ..Overrides::default() })
+    }
+
     pub fn with(mut self, overrides: &Overrides) -> Self {
         self.prices.extend(overrides.prices.clone());
         self.graph_given |= overrides.graph.is_some();

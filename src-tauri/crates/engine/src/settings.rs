@@ -3,15 +3,20 @@
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rastro_analysis::{FindingKind, Prices};
 use rastro_formats::Masker;
 use rastro_model::settings::{Masking, Settings};
+use toml_edit::{DocumentMut, Item, TableLike};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Engine, Error, Job, Result, read_text};
 
 const FILE: &str = "settings.toml";
+
+/// An editor may empty the file before it fills it, and must not switch masking off for that moment.
+const SAVING: Duration = Duration::from_millis(50);
 
 /// Raise it whenever analysis or the form of derived data changes: each library then derives its runs again.
 const ANALYSIS_VERSION: u32 = 2;
@@ -28,6 +33,7 @@ pub(crate) fn load(home: &Path) -> Result<Settings> {
 
 fn check(settings: &Settings) -> Result<(), String> {
     settings.findings.off.iter().try_for_each(|name| FindingKind::named(name).map(drop))?;
+    crate::retention::check(&settings.retention)?;
     settings.models.iter().try_for_each(|(model, price)| Prices::check(model, price))
 }
 
@@ -36,16 +42,41 @@ impl Engine {
         self.settings.read().clone()
     }
 
+    /// Takes up what another program, or the user in an editor, has changed in the file.
+    pub fn refresh_settings(&self, job: &Job) -> Result<()> {
+        if self.settings_have_changed()? {
+            std::thread::sleep(SAVING);
+            self.adopt_settings(|| load(&self.settings_home), job)?;
+        }
+        Ok(())
+    }
+
+    pub fn settings_have_changed(&self) -> Result<bool> {
+        Ok(load(&self.settings_home)? != *self.settings())
+    }
+
     /// Saves a change. Runs are derived again if it bears on them, and forgotten if retention now says so.
     pub fn update_settings(&self, change: impl FnOnce(&mut Settings), job: &Job) -> Result<()> {
+        let edited = || {
+            let before = load(&self.settings_home)?;
+            let mut after = before.clone();
+            change(&mut after);
+            self.edit_file(&before, &after)
+        };
+        self.adopt_settings(edited, job)
+    }
+
+    /// Saves what the user changed in a form that showed `before`. What others have changed since then stays.
+    pub fn save_settings(&self, before: &Settings, after: &Settings, job: &Job) -> Result<()> {
+        self.adopt_settings(|| self.edit_file(before, after), job)
+    }
+
+    fn adopt_settings(&self, read: impl FnOnce() -> Result<Settings>, job: &Job) -> Result<()> {
         let derivation = self.derivation();
         {
             let mut current = self.settings.write();
-            let mut settings = load(&self.settings_home)?;
-            change(&mut settings);
-            check(&settings).map_err(Error::invalid)?;
+            let settings = read()?;
             self.masker_for(&settings.masking)?;
-            self.save(&settings)?;
             *current = Arc::new(settings);
         }
         if !self.is_temporary() || derivation != self.derivation() {
@@ -54,20 +85,32 @@ impl Engine {
         Ok(self.store.db()?.write(|_| Ok(()))?)
     }
 
-    fn save(&self, settings: &Settings) -> Result<()> {
+    /// Changes only the entries that differ, so that the others keep their order and their comments.
+    fn edit_file(&self, before: &Settings, after: &Settings) -> Result<Settings> {
         let path = self.settings_home.join(FILE);
-        let text = toml::to_string_pretty(settings).map_err(Error::invalid)?;
+        let text = if path.exists() { read_text(&path)? } else { String::new() };
+        let mut file: DocumentMut = text.parse().map_err(|cause| Error::in_file(&path, None, cause))?;
+        let [before, after] = [before, after].map(|settings| {
+            toml::to_string(settings).map_err(Error::invalid)?.parse::<DocumentMut>().map_err(Error::invalid)
+        });
+        apply_changes(file.as_table_mut(), Some(before?.as_table()), after?.as_table());
+        let edited = file.to_string();
+        let settings = toml::from_str(&edited).map_err(|cause| Error::in_file(&path, None, cause))?;
+        check(&settings).map_err(Error::invalid)?;
+        self.masker_for(&settings.masking)?;
+        if edited != text {
+            self.save(&edited)?;
+        }
+        Ok(settings)
+    }
+
+    fn save(&self, text: &str) -> Result<()> {
+        let path = self.settings_home.join(FILE);
         std::fs::create_dir_all(&self.settings_home).map_err(Error::at(&path))?;
         let mut file = tempfile::NamedTempFile::new_in(&self.settings_home).map_err(Error::at(&path))?;
         file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all()).map_err(Error::at(&path))?;
         file.persist(&path).map_err(Error::at(&path))?;
         Ok(())
-    }
-
-    /// Masks personal data in rows that were stored with it.
-    pub fn personal_mask(&self) -> Result<impl Fn(&str) -> String + use<>> {
-        let masker = self.masker_for(&self.masking(true))?;
-        Ok(move |row: &str| masker.mask_json(rastro_model::Json::trusted(row)).into_owned())
     }
 
     /// Names all that derived data depends on besides the events.
@@ -84,6 +127,34 @@ impl Engine {
     }
 
     pub(crate) fn masker_for(&self, masking: &Masking) -> Result<Masker> {
-        Masker::new(self.salt, masking).map_err(Error::invalid)
+        Ok(Masker::new(self.salt, masking).map_err(Error::invalid)?.keeping(self.short_markers.clone()))
+    }
+}
+
+/// Does to `file` what turns `before` into `after`.
+fn apply_changes(file: &mut dyn TableLike, before: Option<&dyn TableLike>, after: &dyn TableLike) {
+    for (key, _) in before.into_iter().flat_map(|before| before.iter()).filter(|(key, _)| !after.contains_key(key)) {
+        file.remove(key);
+    }
+    for (key, new) in after.iter() {
+        let old = before.and_then(|before| before.get(key));
+        if let Some(new) = new.as_table_like() {
+            let mut added = toml_edit::Table::new();
+            added.set_implicit(true);
+            let table = file.get_mut(key).and_then(Item::as_table_like_mut).unwrap_or(&mut added);
+            apply_changes(table, old.and_then(Item::as_table_like), new);
+            if !added.is_empty() {
+                file.entry(key).or_insert(Item::Table(added));
+            }
+        } else if let Some(new) = new.as_value().filter(|_| old.is_none_or(|old| old.to_string() != new.to_string())) {
+            match file.get_mut(key).and_then(Item::as_value_mut) {
+                Some(value) => {
+                    let comments = value.decor().clone();
+                    *value = new.clone();
+                    *value.decor_mut() = comments;
+                }
+                None => drop(file.insert(key, Item::Value(new.clone()))),
+            }
+        }
     }
 }

@@ -127,3 +127,37 @@ fn the_port_is_held_until_the_listener_is_dropped() {
     drop(listener);
     assert_eq!(engine.listen(port, &ReadOptions::default()).unwrap().port(), port);
 }
+
+#[test]
+fn stalled_uploads_hold_up_nobody_and_a_hang_up_is_called_so() {
+    let desk = Desk::new();
+    let stall = |_| {
+        let mut socket = TcpStream::connect(("127.0.0.1", desk.listener.port())).unwrap();
+        write!(socket, "POST /v1/traces HTTP/1.1\r\nHost: localhost\r\n{JSON}\r\nContent-Length: 1000\r\n\r\n{{")
+            .unwrap();
+        socket
+    };
+    let stalled: Vec<_> = (0..8).map(stall).collect();
+    assert_eq!(desk.post(&[JSON], "{}").0, 200);
+    assert!(desk.listener.reports().next().unwrap().is_ok(), "it was answered only after a stalled one had timed out");
+    drop(stalled);
+    assert!(desk.listener.reports().next().unwrap().unwrap_err().message.contains("hung up"));
+}
+
+#[test]
+fn spans_of_a_deleted_trace_are_counted_as_rejected() {
+    let body = GENAI.lines().next().unwrap();
+    let rejected = format!(r#""rejectedSpans":{}"#, body.matches("\"spanId\"").count());
+    for cause in ["forgotten", "[retention]"] {
+        let desk = Desk::new();
+        desk.post(&[JSON], body);
+        if cause == "forgotten" {
+            desk.engine.forget(&desk.engine.runs_to_forget(&Filter::default(), None).unwrap()).unwrap();
+        } else {
+            std::fs::write(desk.engine.home().join("settings.toml"), "[retention]\nmax_age_days = 1\n").unwrap();
+        }
+        let (status, answer) = desk.post(&[JSON], body);
+        assert!(status == 200 && answer.contains(&rejected) && answer.contains(cause), "{answer}");
+        assert_eq!(desk.runs(), []);
+    }
+}

@@ -3,6 +3,7 @@
 mod builder;
 mod format;
 mod frame;
+mod links;
 mod mask;
 mod native;
 mod output;
@@ -16,9 +17,11 @@ mod usage;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use rastro_model::Event;
+use rastro_model::{Event, Timestamp};
 
-pub use mask::Masker;
+pub use frame::decompressed;
+pub use links::LinkTable;
+pub use mask::{LEFT_OUT, Masker, ShortMarkers, markers_in, with_short_markers};
 pub use reader::Reader;
 pub use spans::request::{spans_in_json, spans_in_protobuf};
 
@@ -72,6 +75,16 @@ pub trait Sink {
     /// The file that a source is, if it is one.
     fn path_of(&self, _source: SourceId) -> Option<PathBuf> {
         None
+    }
+
+    /// Asked for each span as it arrives. A sink that refuses one has said why.
+    fn refuses_trace(&mut self, _source: SourceId, _trace_id: &str, _at: Timestamp) -> bool {
+        false
+    }
+
+    /// It has these events already: they are read only so that the reader can go on after them.
+    fn is_replaying(&self) -> bool {
+        false
     }
 }
 

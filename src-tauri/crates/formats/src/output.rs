@@ -5,12 +5,12 @@ use rastro_model::{Event, Json, Timestamp};
 use crate::builder::EventBuilder;
 use crate::frame::Frame;
 use crate::spans::Span;
-use crate::{Links, Masker, Record, Sink, Skipped, SourceId};
+use crate::{LinkTable, Masker, Record, Sink, Skipped, SourceId};
 
 pub struct Output<'a> {
     pub source: SourceId,
     masker: &'a Masker,
-    links: &'a mut Links,
+    links: &'a mut LinkTable,
     sink: &'a mut dyn Sink,
     /// Spans on their way to their traces.
     pub spans: Vec<Span>,
@@ -21,7 +21,7 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(source: SourceId, masker: &'a Masker, links: &'a mut Links, sink: &'a mut dyn Sink) -> Self {
+    pub fn new(source: SourceId, masker: &'a Masker, links: &'a mut LinkTable, sink: &'a mut dyn Sink) -> Self {
         Self { source, masker, links, sink, spans: Vec::new(), records: 0, held: None }
     }
 
@@ -34,6 +34,9 @@ impl<'a> Output<'a> {
 
     /// Gives out a translated event, in place of any earlier one with its id.
     pub fn translated(&mut self, run_id: &str, event: &EventBuilder) {
+        if self.sink.is_replaying() {
+            return;
+        }
         let json = event.to_json(run_id);
         match Json::parse(json.json().raw()) {
             Ok(json) => self.give(run_id, event.at, &Frame::of(json, event.line), true),
@@ -68,7 +71,9 @@ impl<'a> Output<'a> {
         match span {
             Ok(span) => {
                 self.count_record();
-                self.spans.push(Span { source: self.source, line, ..span });
+                if !self.sink.refuses_trace(self.source, &self.masker.mask_text(&span.trace_id), span.start) {
+                    self.spans.push(Span { source: self.source, line, ..span });
+                }
             }
             Err(cause) => self.skipped(line, &cause),
         }

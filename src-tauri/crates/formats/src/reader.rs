@@ -7,6 +7,7 @@ use rastro_model::Json;
 
 use crate::format::{FORMATS, Format, Growth, Translator};
 use crate::frame::{Frame, Framer, Input, Piece};
+use crate::links::LinkTable;
 use crate::output::Output;
 use crate::spans::{Traces, protobuf};
 use crate::{Links, Masker, Outcome, Position, ReadError, Resume, Sink, SourceId, native, unrecognised};
@@ -21,17 +22,22 @@ const MAX_EARLY: usize = 1 << 20;
 /// The most that closed sources may hold until the next flush.
 const MAX_WAITING: usize = 64 << 20;
 
+/// A record with one of these is an event of some kind.
+const TIME_KEYS: [&str; 4] = ["at", "timestamp", "time", "ts"];
+
 const MENDED: &str = "bytes that are not UTF-8 were read as \u{fffd}: save the file as UTF-8";
 
 /// Reads any number of sources. It is `Send`, and lives as long as one `add`, `follow` or `listen`.
 pub struct Reader {
     masker: Masker,
-    links: Links,
+    links: LinkTable,
     sources: BTreeMap<SourceId, Source>,
     /// Closed sources that wait for the next flush, and their size.
     closed: Vec<(SourceId, Source)>,
     closed_bytes: usize,
     traces: Traces,
+    /// If the last source was refused although it looks like a log: how many whole lines it has.
+    unreadable_lines: Option<u64>,
 }
 
 struct Source {
@@ -56,7 +62,28 @@ impl Source {
 
 impl Reader {
     pub fn new(masker: Masker, links: Links) -> Self {
-        Self { masker, links, sources: BTreeMap::new(), closed: Vec::new(), closed_bytes: 0, traces: Traces::default() }
+        let (sources, closed, traces) = Default::default();
+        Self { masker, links: LinkTable::new(links), sources, closed, closed_bytes: 0, traces, unreadable_lines: None }
+    }
+
+    /// It holds for all that is given out from now on.
+    pub fn set_masker(&mut self, masker: Masker) {
+        self.masker = masker;
+    }
+
+    /// For when another reader has changed the library's links.
+    pub fn set_links(&mut self, links: Links) {
+        self.links = LinkTable::new(links);
+    }
+
+    /// Each link that has changed since the last call, with its run unless it is gone.
+    pub fn take_link_changes(&mut self) -> Vec<(String, Option<String>)> {
+        self.links.take_changes()
+    }
+
+    /// If the source that was just refused seems meant as a log, unlike a picture or a `package.json`: its lines.
+    pub fn unreadable_lines(&self) -> Option<u64> {
+        self.unreadable_lines
     }
 
     /// Reads a source from its start, or its bytes after `from`, which an earlier [`Outcome`] gave.
@@ -70,6 +97,7 @@ impl Reader {
     ) -> Result<Outcome, ReadError> {
         let mut out = Output::new(source, &self.masker, &mut self.links, sink);
         let mut known = self.sources.remove(&source);
+        self.unreadable_lines = None;
         let input = Input::open(bytes, from)?;
         if from.bytes == 0 {
             if let Some(mut earlier) = known.take() {
@@ -87,7 +115,7 @@ impl Reader {
         }
 
         let mut framer = Framer::new(input);
-        let result = read_frames(&mut framer, &mut known, &mut self.traces, &mut out);
+        let result = read_frames(&mut framer, &mut known, &mut self.traces, &mut self.unreadable_lines, &mut out);
         let format = known.as_ref().map_or(&native::FORMAT, |known| known.format);
         if let Some(known) = known.filter(|_| format.growth != Growth::Independent && out.held.is_none()) {
             self.sources.insert(source, known);
@@ -137,9 +165,11 @@ fn read_frames(
     framer: &mut Framer<'_>,
     known: &mut Option<Source>,
     traces: &mut Traces,
+    unreadable_lines: &mut Option<u64>,
     out: &mut Output<'_>,
 ) -> Result<(), ReadError> {
     let first_byte = framer.input.window().trim_ascii_start().first().copied();
+    let start = framer.input.window()[..framer.input.window().len().min(1024)].to_vec();
     // Objects that come before the format is known, such as a transcript's bookkeeping.
     let mut early: Vec<(String, u64)> = Vec::new();
     while !out.should_stop() {
@@ -166,6 +196,14 @@ fn read_frames(
                 let damage = framer.input.damage.take().map(|error| format!("the compressed data is damaged: {error}"));
                 damage.iter().for_each(|cause| out.skipped(framer.input.line(), cause));
                 let Some(warnings) = &out.held else { break };
+                let is_log = match (&*known, early.first()) {
+                    (Some(_), _) => !warnings.is_empty(),
+                    (None, Some((object, _))) => {
+                        !object.contains('\n') && TIME_KEYS.iter().any(|key| Json::trusted(object).get(key).is_some())
+                    }
+                    (None, None) => mentions_time(&start),
+                };
+                *unreadable_lines = is_log.then_some(framer.input.position.lines);
                 return Err(ReadError::NotALog(match (known, early.first()) {
                     (Some(source), _) if warnings.is_empty() => format!("has no events ({})", source.format.title),
                     (None, Some((object, _))) => unrecognised::unknown_json(Json::trusted(object), out),
@@ -177,4 +215,11 @@ fn read_frames(
         traces.take_spans(out);
     }
     Ok(())
+}
+
+/// The first line holds what looks like an event, though it may not parse.
+fn mentions_time(start: &[u8]) -> bool {
+    let line = start.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let line = String::from_utf8_lossy(line).replace('\'', "\"");
+    line.contains("{\"") && TIME_KEYS.iter().any(|key| line.contains(&format!("\"{key}\":")))
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rastro_model::{CallKind, CallRow, CallStatus, Timestamp};
+use rastro_model::{CallKind, CallRow, CallStatus, FoundBytes, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -102,7 +102,29 @@ impl CacheEntry {
     }
 }
 
+/// What was found on disk for a run's artifacts, by reference. Those that are simply missing are left out.
+pub struct FoundArtifacts(Vec<u8>);
+
+impl FoundArtifacts {
+    pub fn pack(found: &[(&str, &FoundBytes)]) -> Result<Option<Self>> {
+        let pack = || Ok(Self(compress(&postcard::to_stdvec(found).map_err(damaged)?)));
+        (!found.is_empty()).then(pack).transpose()
+    }
+}
+
 impl Db<'_> {
+    pub fn found_artifacts(&self, run: RunKey) -> Result<Vec<(String, FoundBytes)>> {
+        let body = self.one("SELECT body FROM found_artifacts WHERE run = ?", [run], |row| row.get::<_, Vec<u8>>(0))?;
+        body.map_or(Ok(Vec::new()), |body| postcard::from_bytes(&decompress(&body)?).map_err(damaged))
+    }
+
+    pub fn set_found_artifacts(&self, run: RunKey, found: Option<&FoundArtifacts>) -> Result<()> {
+        match found {
+            Some(found) => self.change("INSERT OR REPLACE INTO found_artifacts VALUES (?, ?)", (run, &found.0)),
+            None => self.change("DELETE FROM found_artifacts WHERE run = ?", [run]),
+        }
+    }
+
     /// One kind of cached rows, of one run, or of every run.
     pub fn cached(&self, kind: CacheKind, run: Option<RunKey>) -> Result<Vec<(RunKey, CacheEntry)>> {
         self.all(

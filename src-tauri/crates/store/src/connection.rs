@@ -11,13 +11,13 @@ use rusqlite_migration::{M, Migrations};
 
 use crate::{Result, StoreError};
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("../migrations/1.sql"))];
+const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("../migrations/1.sql")), M::up(include_str!("../migrations/2.sql"))];
 
 /// The format that this Rastro writes.
 pub const FORMAT_VERSION: usize = MIGRATIONS.len();
 
 /// How long a small write, such as a note, waits for another process to commit its batch.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {

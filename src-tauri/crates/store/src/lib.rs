@@ -10,19 +10,22 @@ mod cache;
 mod compat;
 mod compression;
 mod connection;
+mod links;
 mod notes;
 mod runs;
 mod sources;
+mod upgrade;
 mod upkeep;
 
 pub use block::{Block, EventMeta, PackedBlock, SealedBlock};
 pub use blocks::{BlockId, BlockRef};
 pub use bloom::BloomFilter;
-pub use cache::{CacheEntry, CacheKind, CallNames, StoredCall, StoredRow};
+pub use cache::{CacheEntry, CacheKind, CallNames, FoundArtifacts, StoredCall, StoredRow};
 pub use compat::*;
 pub use connection::{Db, Durability, FORMAT_VERSION, Store};
 pub use runs::{Derived, MissingArtifacts, RunKey, StoredRun};
 pub use sources::{Source, SourceId};
+pub use upgrade::EarlierMasking;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 

@@ -1,5 +1,7 @@
 //! Review notes and marks.
 
+use std::collections::HashMap;
+
 use rastro_model::Timestamp;
 use rastro_model::review::Note;
 
@@ -8,19 +10,27 @@ use crate::{Db, Result, RunKey};
 impl Db<'_> {
     /// Stores a note under a new id, which it returns.
     pub fn insert_note(&self, run: RunKey, note: &Note) -> Result<i64> {
+        self.insert_note_on_attempt(run, note, None)
+    }
+
+    pub fn insert_note_on_attempt(&self, run: RunKey, note: &Note, attempt: Option<u32>) -> Result<i64> {
         self.change(
-            "INSERT INTO notes (run, call_id, tag, text, noted_at) VALUES (?, ?, ?, ?, ?)",
-            (run, &note.call_id, &note.tag, &note.text, note.noted_at.millis()),
+            "INSERT INTO notes (run, call_id, tag, text, noted_at, attempt) VALUES (?, ?, ?, ?, ?, ?)",
+            (run, &note.call_id, &note.tag, &note.text, note.noted_at.millis(), attempt),
         )?;
         Ok(self.sql().last_insert_rowid())
     }
 
     /// Stores a note from an export, unless its run is not here or has that note already.
     pub fn import_note(&self, note: &Note) -> Result<()> {
+        self.import_note_on_attempt(note, None)
+    }
+
+    pub fn import_note_on_attempt(&self, note: &Note, attempt: Option<u32>) -> Result<()> {
         self.change(
-            "INSERT INTO notes (run, call_id, tag, text, noted_at) SELECT id, ?2, ?3, ?4, ?5 FROM runs WHERE run_id = ?1
+            "INSERT INTO notes (run, call_id, tag, text, noted_at, attempt) SELECT id, ?2, ?3, ?4, ?5, ?6 FROM runs WHERE run_id = ?1
              AND NOT EXISTS (SELECT 1 FROM notes WHERE run = runs.id AND (call_id, tag, text, noted_at) IS (?2, ?3, ?4, ?5))",
-            (&note.run_id, &note.call_id, &note.tag, &note.text, note.noted_at.millis()),
+            (&note.run_id, &note.call_id, &note.tag, &note.text, note.noted_at.millis(), attempt),
         )
     }
 
@@ -45,6 +55,43 @@ impl Db<'_> {
                 })
             },
         )
+    }
+
+    /// The attempt that a note is about, by the note's id, for those that name one.
+    pub fn note_attempts(&self) -> Result<HashMap<i64, u32>> {
+        self.all("SELECT id, attempt FROM notes WHERE attempt NOT NULL", (), |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// Moves the notes on one call to another.
+    pub fn move_call_notes(&self, from: (RunKey, &str), to: (RunKey, &str)) -> Result<()> {
+        self.change("UPDATE notes SET run = ?, call_id = ? WHERE run = ? AND call_id = ?", (to.0, to.1, from.0, from.1))
+    }
+
+    /// Hands a run's notes, review mark and graph to the run that takes its place, with the options of the two.
+    pub fn move_annotations(&self, from: RunKey, to: RunKey, options: &str) -> Result<()> {
+        self.change("UPDATE notes SET run = ?2 WHERE run = ?1", (from, to))?;
+        self.change(
+            "UPDATE runs SET options = ?3, graph = ifnull(runs.graph, old.graph), reviewed = runs.reviewed OR old.reviewed,
+                reviewed_at = ifnull(runs.reviewed_at, old.reviewed_at)
+             FROM runs AS old WHERE old.id = ?1 AND runs.id = ?2",
+            (from, to, options),
+        )?;
+        self.change("UPDATE runs SET options = '{}', reviewed = 0, reviewed_at = NULL WHERE id = ?", [from])
+    }
+
+    /// Marks a run as reviewed at a time, or with `None` takes the mark off.
+    pub fn set_reviewed_at(&self, run: RunKey, at: Option<Timestamp>) -> Result<()> {
+        self.change(
+            "UPDATE runs SET reviewed = ?1 NOT NULL, reviewed_at = ?1 WHERE id = ?2",
+            (at.map(Timestamp::millis), run),
+        )
+    }
+
+    /// The runs whose mark is older than a time, or of unknown age.
+    pub fn runs_reviewed_before<C: FromIterator<String>>(&self, time: Timestamp) -> Result<C> {
+        self.all("SELECT run_id FROM runs WHERE reviewed AND ifnull(reviewed_at, 0) < ?", [time.millis()], |row| {
+            row.get(0)
+        })
     }
 
     pub fn set_reviewed(&self, run: RunKey, reviewed: bool) -> Result<()> {

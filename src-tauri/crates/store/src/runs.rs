@@ -44,6 +44,14 @@ macro_rules! select_runs {
     };
 }
 
+/// The condition that a row of `runs` holds something that the user wrote or chose.
+macro_rules! is_annotated {
+    () => {
+        "(reviewed OR EXISTS (SELECT 1 FROM notes WHERE run = runs.id)
+          OR EXISTS (SELECT 1 FROM json_each(options) WHERE value NOT IN ('{}', '[]', 0)))"
+    };
+}
+
 fn stored_run(row: &Row<'_>) -> rusqlite::Result<StoredRun> {
     Ok(StoredRun {
         key: row.get(0)?,
@@ -64,10 +72,37 @@ impl Db<'_> {
         self.all(select_runs!("WHERE places > 0"), (), stored_run)
     }
 
+    /// Like [`Db::run`], but also finds one that has lost its events and is kept for its notes.
+    pub fn run_or_remains(&self, run_id: &str) -> Result<Option<StoredRun>> {
+        self.one(select_runs!("WHERE run_id = ?"), [run_id], stored_run)
+    }
+
+    /// The runs that have lost their events, and are kept for what the user wrote.
+    pub fn remains(&self) -> Result<Vec<String>> {
+        self.all(concat!("SELECT run_id FROM runs WHERE places = 0 AND ", is_annotated!()), (), |row| row.get(0))
+    }
+
+    pub fn is_annotated(&self, run: RunKey) -> Result<bool> {
+        Ok(self.one(concat!("SELECT 1 FROM runs WHERE id = ? AND ", is_annotated!()), [run], |_| Ok(()))?.is_some())
+    }
+
+    /// Deletes a run's events and all that is derived from them. What the user wrote waits for the run to come back.
+    pub fn empty_run(&self, run: RunKey) -> Result<()> {
+        self.change("DELETE FROM blocks WHERE run = ?", [run])?;
+        self.replace_cache(run, &[])?;
+        self.set_found_artifacts(run, None)?;
+        self.change("UPDATE runs SET places = 0, row = NULL WHERE id = ?", [run])?;
+        self.change(concat!("DELETE FROM runs WHERE id = ? AND NOT ", is_annotated!()), [run])
+    }
+
+    pub(crate) fn delete_empty_runs(&self) -> Result<()> {
+        self.change(concat!("DELETE FROM runs WHERE places = 0 AND NOT ", is_annotated!()), ())
+    }
+
     /// The runs with events from a source, of those that lack at least so much.
     pub fn runs_of_source(&self, source: SourceId, lacking: MissingArtifacts) -> Result<Vec<StoredRun>> {
         self.all(
-            select_runs!("WHERE id IN (SELECT run FROM run_sources WHERE source = ?) AND unfound >= ?"),
+            select_runs!("WHERE id IN (SELECT run FROM run_sources WHERE source = ?) AND unfound >= ? AND places > 0"),
             (source, lacking as u8),
             stored_run,
         )

@@ -1,7 +1,5 @@
 //! Where events came from, and how far each file has been read.
 
-use std::collections::BTreeMap;
-
 use rusqlite::Row;
 
 use crate::{Db, Result, RunKey};
@@ -52,6 +50,15 @@ impl Db<'_> {
         self.all("SELECT * FROM sources", (), source)
     }
 
+    pub fn source(&self, id: SourceId) -> Result<Option<Source>> {
+        self.one("SELECT * FROM sources WHERE id = ?", [id], source)
+    }
+
+    /// A source whose events fall to this run when they name none.
+    pub fn source_naming(&self, run_id: &str) -> Result<Option<Source>> {
+        self.one("SELECT * FROM sources WHERE default_run_id = ?", [run_id], source)
+    }
+
     pub fn sources_of_run(&self, run: RunKey) -> Result<Vec<Source>> {
         self.all("SELECT sources.* FROM run_sources JOIN sources ON id = source WHERE run = ?", [run], source)
     }
@@ -98,15 +105,5 @@ impl Db<'_> {
 
     pub fn delete_root(&self, path: &str) -> Result<()> {
         self.change("DELETE FROM roots WHERE path = ?", [path])
-    }
-
-    pub fn links(&self) -> Result<BTreeMap<String, String>> {
-        self.all("SELECT key, run_id FROM links", (), |row| Ok((row.get(0)?, row.get(1)?)))
-    }
-
-    /// Stores a link if its run is in the library, or else drops it.
-    pub fn set_link(&self, key: &str, run_id: Option<&str>) -> Result<()> {
-        self.change("DELETE FROM links WHERE key = ?", [key])?;
-        self.change("INSERT INTO links SELECT ?, run_id FROM runs WHERE run_id = ?", (key, run_id))
     }
 }

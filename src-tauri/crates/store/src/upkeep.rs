@@ -1,7 +1,11 @@
 //! Recovering from an interrupted write, deleting for good, and checking the file.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
+use rastro_model::Timestamp;
+
+use crate::connection::PATIENCE;
 use crate::{Db, Result};
 
 impl Db<'_> {
@@ -16,7 +20,7 @@ impl Db<'_> {
 
     /// Removes what an interrupted add left uncommitted. Its files were not marked as read, so nothing is lost.
     pub fn discard_uncommitted(&self) -> Result<()> {
-        self.change("DELETE FROM runs WHERE places = 0", ())?;
+        self.delete_empty_runs()?;
         self.change(
             "DELETE FROM blocks WHERE id IN (SELECT blocks.id FROM runs CROSS JOIN blocks ON run = runs.id AND first_place >= places)",
             (),
@@ -26,6 +30,7 @@ impl Db<'_> {
 
     /// Set from the deletion of runs until their last traces are off the disk.
     pub fn set_scrubbing(&self, scrubbing: bool) -> Result<()> {
+        self.set_meta("rewritten", false)?;
         self.set_meta("scrubbing", scrubbing)
     }
 
@@ -35,6 +40,42 @@ impl Db<'_> {
 
     pub fn forgotten(&self) -> Result<HashSet<i64>> {
         self.all("SELECT hash FROM forgotten", (), |row| row.get(0))
+    }
+
+    pub fn is_forgotten(&self, hash: i64) -> Result<bool> {
+        Ok(self.one("SELECT 1 FROM forgotten WHERE hash = ?", [hash], |_| Ok(()))?.is_some())
+    }
+
+    /// If retention deleted the run with this hash: the time of its last event.
+    pub fn expired(&self, hash: i64) -> Result<Option<Timestamp>> {
+        self.one("SELECT last_event_at FROM expired WHERE hash = ?", [hash], |row| {
+            row.get(0).map(Timestamp::from_millis)
+        })
+    }
+
+    pub fn set_expired(&self, hash: i64, last_event_at: Option<Timestamp>) -> Result<()> {
+        match last_event_at {
+            Some(at) => self.change("INSERT OR REPLACE INTO expired VALUES (?, ?)", (hash, at.millis())),
+            None => self.change("DELETE FROM expired WHERE hash = ?", [hash]),
+        }
+    }
+
+    /// Lets the runs that retention deleted come back: the files that held them count as unread.
+    pub fn clear_expired(&self) -> Result<()> {
+        self.change(
+            "UPDATE sources SET size = -1, resumable = 0 WHERE holds_forgotten AND EXISTS (SELECT 1 FROM expired)",
+            (),
+        )?;
+        self.change("DELETE FROM expired", ())
+    }
+
+    /// The limits, as JSON, under which runs have expired.
+    pub fn expiry_limits(&self) -> Result<Option<String>> {
+        self.meta("expiry_limits")
+    }
+
+    pub fn set_expiry_limits(&self, limits: &str) -> Result<()> {
+        self.set_meta("expiry_limits", limits)
     }
 
     pub fn set_forgotten(&self, hash: i64, forgotten: bool) -> Result<()> {
@@ -49,7 +90,9 @@ impl Db<'_> {
     /// Drops the graphs and links of runs that are gone.
     pub fn delete_orphans(&self) -> Result<()> {
         self.change("DELETE FROM graphs WHERE hash NOT IN (SELECT graph FROM runs WHERE graph NOT NULL)", ())?;
-        self.change("DELETE FROM links WHERE run_id NOT IN (SELECT run_id FROM runs)", ())
+        self.change("DELETE FROM stale_sources WHERE source NOT IN (SELECT id FROM sources)", ())?;
+        self.change("DELETE FROM links WHERE run_id NOT IN (SELECT run_id FROM runs)", ())?;
+        self.advance_links_revision()
     }
 
     /// Leaves no trace of deleted rows in the file or its write-ahead log. False if that must be tried again, because
@@ -57,10 +100,21 @@ impl Db<'_> {
     ///
     /// `secure_delete` overwrites a deleted row, but not the copies that moving it between pages left behind.
     pub fn scrub(&self) -> Result<bool> {
-        self.all::<(), ()>("PRAGMA incremental_vacuum", (), |_| Ok(()))?;
-        let rewritten = self.sql().execute_batch("PRAGMA temp_store = FILE; VACUUM").is_ok();
-        let busy = self.one("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get::<_, bool>(0))?;
-        Ok(rewritten && busy == Some(false))
+        self.scrub_within(Duration::from_secs(1))
+    }
+
+    /// Like [`Db::scrub`]. Nobody can write while it waits for readers, and one in a pager may read for hours.
+    pub fn scrub_within(&self, patience: Duration) -> Result<bool> {
+        let mut rewritten = self.was_scrubbing()? && self.meta("rewritten")?.unwrap_or(false);
+        if !rewritten {
+            self.all::<(), ()>("PRAGMA incremental_vacuum", (), |_| Ok(()))?;
+            rewritten = self.sql().execute_batch("PRAGMA temp_store = FILE; VACUUM").is_ok()
+                && self.set_meta("rewritten", true).is_ok();
+        }
+        self.sql().busy_timeout(patience)?;
+        let busy = self.one("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get::<_, bool>(0));
+        self.sql().busy_timeout(PATIENCE)?;
+        Ok(rewritten && busy? == Some(false))
     }
 
     /// What SQLite finds wrong with the file.

@@ -93,7 +93,13 @@ impl Command {
         match self {
             Self::Explain(rows) => super::explain::run(rows),
             Self::Check { rules, filter, results, logs } => {
-                check(&Rules::load(&rules)?, &filter.filter()?, &logs.open()?, &results)
+                let (rules, filter) = (Rules::load(&rules)?, filter.filter()?);
+                let (engine, report) = logs.open_reporting()?;
+                let outcome = check(&rules, &filter, &engine, &results, logs.reading.options().mask_personal)?;
+                if outcome == Outcome::Done && report.unreadable_logs > 0 {
+                    bail!("{} could not be read, and so was not checked", counted(report.unreadable_logs, "log"));
+                }
+                Ok(outcome)
             }
             Self::Case(CaseCommand::Save { run_id, to, logs }) => save_case(&run_id, &to, &logs),
             Self::Case(CaseCommand::Run { folder, command, timeout, results, reading }) => {
@@ -110,20 +116,20 @@ impl Command {
                     }
                     warn(&format!("The command ended with {status}."));
                 }
-                check(&case.rules, &all, &engine, &results)
+                check(&case.rules, &all, &engine, &results, false)
             }
         }
     }
 }
 
-fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results) -> Result<Outcome> {
+fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results, mask_personal: bool) -> Result<Outcome> {
     if engine.runs(filter, &Job::default())?.is_empty() {
         bail!("there is no run to check");
     }
     let report = engine.check(rules, filter, &Job::default())?;
     report.warnings.iter().for_each(|warning| warn(warning));
     if let Some(path) = &results.junit {
-        report.write_junit(path)?;
+        report.write_masked_junit(path, &engine.outgoing(mask_personal)?)?;
     }
     let [failed, skipped, passed] =
         [RuleResult::Failed, RuleResult::Skipped, RuleResult::Passed].map(|result| report.count(result));
@@ -143,7 +149,9 @@ fn save_case(run_id: &str, folder: &Path, logs: &Logs) -> Result<Outcome> {
     let engine = logs.open()?;
     let saved = engine.save_case(&engine.resolve_run_id(run_id)?, folder, logs.reading.options().mask_personal)?;
     if saved.lacks_input {
-        warn("The log records no input, so input.json holds null: write the input there yourself.");
+        warn(
+            "The log records no input, or prompts are left out, so input.json holds null: write the input there yourself.",
+        );
     }
     say(&format!(
         "Wrote input.json and rules.toml. Run the test with:\n  rastro case run {} -- COMMAND",

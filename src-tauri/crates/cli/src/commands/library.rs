@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use indicatif::HumanBytes;
-use rastro_engine::{AddReport, Engine, Job, ReadOptions};
+use rastro_engine::{AddReport, Engine, ErrorCode, Job, ReadOptions};
 use rastro_model::time::parse_duration_ms;
 
 use super::Outcome;
-use crate::logs::{Logs, Reading, Where, check, tell, with_progress};
+use crate::logs::{Logs, Reading, Where, check, library, tell, with_progress};
 use crate::output::{Format, counted, say, warn};
 
 /// So many runs are named when `forget` asks.
@@ -69,7 +69,7 @@ fn age(text: &str) -> Result<i64> {
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
-            Self::Add { paths, follow: false, reading } => add(&Engine::library()?, &paths, &reading.options()),
+            Self::Add { paths, follow: false, reading } => return add(&library()?, &paths, &reading.options()),
             Self::Add { paths, follow: true, reading } => follow(&paths, &reading.options()),
             Self::Export { run_id, to, logs } => {
                 let engine = logs.open()?;
@@ -83,11 +83,18 @@ impl Command {
     }
 }
 
-pub fn add(engine: &Engine, paths: &[PathBuf], options: &ReadOptions) -> Result<()> {
-    let report = with_progress(|job| engine.add(paths, options, job))?;
+pub fn add(engine: &Engine, paths: &[PathBuf], options: &ReadOptions) -> Result<Outcome> {
+    let report = with_progress(|job| {
+        crate::interrupt::cancel(job);
+        engine.add(paths, options, job)
+    });
+    let report = match report {
+        Err(error) if error.code == ErrorCode::Cancelled => return Ok(Outcome::Interrupted),
+        report => report?,
+    };
     tell(&report);
     say(&summary(&report))?;
-    check(&report)
+    if report.cancelled { Ok(Outcome::Interrupted) } else { check(&report).map(|()| Outcome::Done) }
 }
 
 fn summary(report: &AddReport) -> String {
@@ -102,7 +109,7 @@ fn follow(paths: &[PathBuf], options: &ReadOptions) -> Result<()> {
         warn(&format!("{} is not there yet; waiting for it", path.display()));
     }
     let job = Job::default();
-    Ok(Engine::library()?.follow(paths, options, &job, |report| {
+    Ok(library()?.follow(paths, options, &job, |report| {
         tell(&report);
         if let Err(refusal) = check(&report) {
             warn(&refusal.to_string());
@@ -121,7 +128,7 @@ fn forget(filter: &Where, older_than: Option<i64>, yes: bool) -> Result<()> {
     if !yes && !std::io::stdin().is_terminal() {
         bail!("there is no terminal to ask on: add --yes to forget these runs for good");
     }
-    let engine = Engine::library()?;
+    let engine = library()?;
     let run_ids = engine.runs_to_forget(&filter, older_than)?;
     let runs = counted(run_ids.len() as u64, "run");
     if run_ids.is_empty() {
@@ -135,12 +142,14 @@ fn forget(filter: &Where, older_than: Option<i64>, yes: bool) -> Result<()> {
             return Ok(say("Nothing was forgotten.")?);
         }
     }
-    engine.forget(&run_ids)?;
+    if let Some(unwiped) = engine.forget_and_wipe(&run_ids)? {
+        warn(&format!("rastro: {unwiped}"));
+    }
     Ok(say(&format!("Forgot {runs}. The original log files are untouched."))?)
 }
 
 fn doctor(json: bool) -> Result<()> {
-    let engine = Engine::library()?;
+    let engine = library()?;
     let checkup = engine.doctor(&Job::default())?;
     if json {
         Format { json, ..Format::default() }.print(&[], [&checkup])?;

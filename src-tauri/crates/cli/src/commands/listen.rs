@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Subcommand;
-use rastro_engine::{Engine, OTLP_PORT};
+use rastro_engine::OTLP_PORT;
 
 use super::Outcome;
-use crate::logs::{Reading, tell};
+use crate::logs::{Reading, library, tell};
 use crate::output::{counted, say, warn};
 
 #[derive(Subcommand)]
@@ -28,7 +28,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         let Self::Listen { port, reading } = self;
-        let listener = Arc::new(Engine::library()?).listen(port, &reading.options())?;
+        let listener = Arc::new(library()?).listen(port, &reading.options())?;
         say(&format!("Listening on {} for OTLP, as JSON or protobuf. Ctrl+C stops.", listener.endpoint()))?;
         for report in listener.reports() {
             match report {

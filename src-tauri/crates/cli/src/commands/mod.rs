@@ -18,6 +18,8 @@ pub enum Outcome {
     Done,
     /// A check found something: exit status 1.
     Found,
+    /// Ctrl-C ended it, and what it had done by then is kept.
+    Interrupted,
 }
 
 /// The arguments of a command that prints rows about some logs.

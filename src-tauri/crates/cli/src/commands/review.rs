@@ -2,14 +2,15 @@
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
+use rastro_engine::Job;
 use rastro_engine::review::SAMPLE_EACH;
-use rastro_engine::{Engine, Job};
 use rastro_model::Json;
 use rastro_model::review::{DiffRow, ValueChange};
 use rastro_model::time::readable_duration;
 use serde::Serialize;
 
 use super::{Outcome, Rows};
+use crate::logs::library;
 use crate::output::{say, warn};
 
 #[derive(Subcommand)]
@@ -33,6 +34,9 @@ pub enum Command {
         /// The call that the note is about
         #[arg(long, value_name = "ID")]
         call: Option<String>,
+        /// Which attempt at that call; without it, all of them
+        #[arg(long, value_name = "N", requires = "call")]
+        attempt: Option<u32>,
         /// A tag that three runs have becomes a pattern
         #[arg(long)]
         tag: Option<String>,
@@ -83,14 +87,16 @@ impl Command {
             }
             Self::Notes(rows) => {
                 let is_wanted = rows.test()?;
-                let notes = rows.logs.open()?.notes(None)?.into_iter().filter(is_wanted);
+                let notes = rows.logs.open()?.note_rows(None)?.into_iter().filter(is_wanted);
                 let nothing = "There is no such note. Write one with `rastro note RUN_ID TEXT`.";
                 rows.print(&["noted_at", "run_id", "call_id", "tag", "text"], notes, nothing)
             }
             Self::Diff { run_a, run_b, rows } => diff(&run_a, &run_b, &rows),
-            Self::Note { run_id, call, tag, text } => note(&run_id, call.as_deref(), tag.as_deref(), &text.join(" ")),
+            Self::Note { run_id, call, attempt, tag, text } => {
+                note(&run_id, call.as_deref(), attempt, tag.as_deref(), &text.join(" "))
+            }
             Self::Reviewed { run_id, undo } => {
-                let engine = Engine::library()?;
+                let engine = library()?;
                 let run_id = engine.resolve_run_id(&run_id)?;
                 engine.set_reviewed(&run_id, !undo)?;
                 Ok(say(&format!("{run_id} is {} as reviewed.", if undo { "no longer marked" } else { "marked" }))?)
@@ -117,14 +123,14 @@ impl Rows {
     }
 }
 
-fn note(run_id: &str, call: Option<&str>, tag: Option<&str>, text: &str) -> Result<()> {
+fn note(run_id: &str, call: Option<&str>, attempt: Option<u32>, tag: Option<&str>, text: &str) -> Result<()> {
     if text.trim().is_empty() && tag.is_none_or(|tag| tag.trim().is_empty()) {
         bail!("a note needs a text or a tag");
     }
-    let engine = Engine::library()?;
+    let engine = library()?;
     let run_id = engine.resolve_run_id(run_id)?;
     let call = call.map(|call| engine.resolve_call_id(&run_id, call)).transpose()?;
-    engine.add_note(&run_id, call.as_deref(), tag, text)?;
+    engine.add_note_on_attempt(&run_id, call.as_deref(), attempt, tag, text)?;
     Ok(say(&format!("Noted on {}{run_id}.", call.map(|call| format!("{call} of ")).unwrap_or_default()))?)
 }
 

@@ -30,11 +30,16 @@ impl Command {
         let Some(reason) = start(&self.arguments())? else { return Ok(Outcome::Done) };
         warn(&format!("{reason}, so the runs are listed here."));
         let engine = match self {
-            Self::Demo => Engine::demo()?,
+            Self::Demo => {
+                crate::interrupt::clean_up();
+                Engine::demo()?
+            }
             Self::Open(logs) => {
-                let engine = Engine::library()?;
-                if !logs.paths.is_empty() {
-                    library::add(&engine, &logs.paths, &logs.reading.options())?;
+                let engine = crate::logs::library()?;
+                if !logs.paths.is_empty()
+                    && library::add(&engine, &logs.paths, &logs.reading.options())? == Outcome::Interrupted
+                {
+                    return Ok(Outcome::Interrupted);
                 }
                 engine
             }

@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
 
 use super::*;
@@ -31,13 +29,13 @@ fn before_the_add(text: &str) -> Place {
     place
 }
 
-fn timed(place: &Place, arguments: &[&str]) -> Duration {
+pub fn timed(place: &Place, arguments: &[&str]) -> Duration {
     let start = Instant::now();
     place.ok(arguments);
     start.elapsed()
 }
 
-fn kill_after(place: &Place, arguments: &[&str], delay: Duration) {
+pub fn kill_after(place: &Place, arguments: &[&str], delay: Duration) {
     let mut child = place.rastro(arguments).stdout(Stdio::null()).spawn().unwrap();
     std::thread::sleep(delay);
     child.kill().unwrap();
@@ -45,7 +43,7 @@ fn kill_after(place: &Place, arguments: &[&str], delay: Duration) {
 }
 
 /// `RASTRO_KILLS=200` for a thorough run.
-fn kills() -> u64 {
+pub fn kills() -> u64 {
     std::env::var("RASTRO_KILLS").map_or(4, |count| count.parse().unwrap())
 }
 
@@ -152,12 +150,16 @@ fn doctor_names_the_file_that_restores_damaged_events() {
     place.write("log.jsonl", big_log(3));
     place.ok(&["add", "log.jsonl"]);
     let expected = place.ok(&["events", "--json", "--where", "run_id:r1"]);
+    place.ok(&["note", "r1", "--call", "3", "Outlives the damage"]);
+    place.ok(&["reviewed", "r1"]);
     let damage = "UPDATE blocks SET body = zeroblob(40) WHERE run = (SELECT id FROM runs WHERE run_id = 'r1')";
     place.database().execute_batch(damage).unwrap();
     let message = place.refusal(&["doctor"]);
     assert!(message.contains("run r1") && message.contains("log.jsonl again"), "{message}");
     place.ok(&["add", "log.jsonl"]);
     assert_eq!(place.ok(&["events", "--json", "--where", "run_id:r1"]), expected);
+    assert_eq!(place.column(&["notes"], "run_id"), json!(["r1"]));
+    assert!(!place.ok(&["sample"]).contains("r1"));
 }
 
 /// `fixtures/libraries/README.md` says how these are made.

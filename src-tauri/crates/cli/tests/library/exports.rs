@@ -1,5 +1,3 @@
-use std::io::Write;
-
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -90,4 +88,80 @@ fn an_endless_event_is_skipped_within_the_memory_cap() {
     let warning = String::from_utf8(output.stderr).unwrap();
     assert!(warning.contains("log.zst:2:") && warning.contains("64 MiB"), "{warning}");
     assert_eq!(output.stdout, b"2\n");
+}
+
+/// A call whose ending leaves the tool's name to its request, in a log that names no run.
+fn nameless_log(tool: &str) -> String {
+    let events = [
+        json!({"type": "run.started", "input": "Write to ana@example.com"}),
+        json!({"type": "tool.requested", "call_id": "c", "tool": tool, "args": {"to": "ana@example.com"}}),
+        json!({"type": "tool.succeeded", "call_id": "c"}),
+    ];
+    log("", events).replace(r#""run_id":"","#, "")
+}
+
+#[test]
+fn what_leaves_a_library_adds_nothing_when_it_comes_back() {
+    let place = Place::new();
+    place.write("events.jsonl", nameless_log("send"));
+    place.ok(&["add", "events.jsonl"]);
+    let before = place.contents();
+    place.write("printed.jsonl", place.ok(&["events", "--json"]));
+    place.ok(&["export", "events", "--to", "plain.zip"]);
+    place.ok(&["export", "events", "--to", "masked.zip", "--mask-personal"]);
+    for file in ["printed.jsonl", "plain.zip", "masked.zip"] {
+        assert_eq!(place.ok(&["add", file]), "Nothing new in 1 file.\n", "{file}");
+    }
+    assert_eq!(place.contents(), before);
+}
+
+#[test]
+fn a_run_named_after_its_file_stays_apart_from_another_of_that_name() {
+    let (here, there) = (Place::new(), Place::new());
+    for (place, tool) in [(&here, "send"), (&there, "search")] {
+        place.write("events.jsonl", nameless_log(tool));
+        place.ok(&["add", "events.jsonl"]);
+    }
+    here.ok(&["note", "events", "From here"]);
+    for zip in ["first.zip", "second.zip"] {
+        here.ok(&["export", "events", "--to", there.path(zip).to_str().unwrap()]);
+        assert!(there.remarks(&["add", zip]).contains("events (2)"));
+        here.append("events.jsonl", "{\"type\":\"tick\",\"at\":1772445609}\n");
+        here.ok(&["add", "events.jsonl"]);
+    }
+    assert_eq!(there.column(&["runs"], "events"), json!([3, 4]));
+    assert_eq!(there.column(&["notes"], "run_id"), json!(["events (2)"]));
+}
+
+#[test]
+fn all_that_leaves_is_masked_by_the_settings_of_today() {
+    let (here, there, run_id) = (Place::new(), Place::new(), "ana@example.com");
+    let events = [
+        json!({"type": "run.started", "name": "Plan the surprise…", "input": "Plan the surprise party"}),
+        json!({"type": "model.failed", "call_id": "for rui@example.com", "input": "the surprise", "error": "odd \u{ffff}"}),
+    ];
+    here.write("log.jsonl", log(run_id, events) + &log("\u{ffff}", [json!({"type": "tick"})]));
+    here.write("flow.json", r#"{"nodes":[{"id":"ask eva@example.com"}],"edges":[]}"#);
+    here.ok(&["add", "log.jsonl", "--graph", "flow.json"]);
+    here.ok(&["note", run_id, "--call", "for rui@example.com", "Ask eva@example.com"]);
+    here.write("library/settings.toml", "[masking]\npersonal = true\ndrop_prompts = true\n");
+
+    here.ok(&["export", run_id, "--to", there.path("case.zip").to_str().unwrap()]);
+    here.ok(&["case", "save", run_id, "--to", "case"]);
+    here.write("rules.toml", "[[rule]]\nname = 'no failure'\ncalls = 'status:failed'\nat_most = 0\n");
+    here.rastro(&["check", "--rules", "rules.toml", "--junit", "report.xml"]).output().unwrap();
+    let mut left =
+        ["case/input.json", "report.xml"].map(|name| std::fs::read_to_string(here.path(name)).unwrap()).to_vec();
+    assert!(left[1].contains("<failure") && !left[1].contains('\u{ffff}'));
+    left.push(here.ok(&["events", "--json"]));
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(there.path("case.zip")).unwrap()).unwrap();
+    left.extend((0..4).map(|index| std::io::read_to_string(archive.by_index(index).unwrap()).unwrap()));
+    for text in left {
+        assert!(!text.contains("@example.com") && !text.contains("surprise"), "{text}");
+    }
+
+    there.ok(&["add", "case.zip"]);
+    for key in ["run_id", "call_id"] {
+        assert_eq!(there.column(&["notes"], key), there.column(&["calls"], key));
+    }
 }

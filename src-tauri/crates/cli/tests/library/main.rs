@@ -2,12 +2,19 @@
 
 mod durability;
 mod exports;
+mod model;
 mod printing;
 mod privacy;
+mod retention;
 mod review;
+mod streams;
+mod upgrade;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -27,6 +34,19 @@ impl Place {
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    fn append(&self, name: &str, text: &str) {
+        let mut file = std::fs::File::options().create(true).append(true).open(self.path(name)).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+    }
+
+    /// What a command that succeeds says on standard error.
+    fn remarks(&self, arguments: &[&str]) -> String {
+        let output = self.rastro(arguments).output().unwrap();
+        let remarks = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{arguments:?}: {remarks}");
+        remarks
     }
 
     fn command(&self, program: &str) -> Command {
@@ -98,6 +118,15 @@ fn log(run_id: &str, events: impl IntoIterator<Item = Value>) -> String {
 fn artifact(place: &Place, log_folder: &str, path: &str) -> Value {
     let reference = rastro_engine::artifacts::reference_of(&place.path(log_folder).join(path)).unwrap();
     json!({"type": "artifact.created", "artifact_ref": reference, "path": path})
+}
+
+#[track_caller]
+fn eventually(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(50);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never came to hold");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 fn fixture(path: &str) -> PathBuf {

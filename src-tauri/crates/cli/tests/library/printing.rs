@@ -107,3 +107,25 @@ fn completions_know_the_flags() {
         assert!(Place::new().ok(&["completions", shell]).contains("group-by"), "{shell}");
     }
 }
+
+#[test]
+fn an_unreadable_log_in_a_folder_is_named_and_fails_a_check() {
+    let place = place();
+    place.write("rules.toml", "[[rule]]\nname = 'no search'\ncalls = 'name:search'\nat_most = 0\n");
+    for (name, text) in
+        [("notes.txt", "Dear diary\n"), ("tsconfig.json", "{\n  // strict\n}\n"), ("data.jsonl", "{\"q\":1}\n")]
+    {
+        place.write(name, text);
+    }
+    assert_eq!(place.remarks(&["check", ".", "--rules", "rules.toml"]), "");
+    for line in [
+        r#"{"type":"tick","at":"yesterday"}"#,
+        r#"{"type":"tick","timestamp":1772445600}"#,
+        "{'type': 'tick', 'at': 1772445600}",
+        r#"INFO agent: {"type":"tick","at":1772445600}"#,
+    ] {
+        place.write("broken.jsonl", format!("{line}\n{line}\n"));
+        assert!(place.remarks(&["runs", "."]).contains("broken.jsonl: this file"), "{line}");
+        assert!(place.refusal(&["check", ".", "--rules", "rules.toml"]).contains("1 log could not be read"), "{line}");
+    }
+}

@@ -26,3 +26,15 @@ fn a_weekly_review_from_the_terminal() {
     assert_eq!(place.column(&[&diff[..], &["--where", "change:added"]].concat(), "b"), json!(["t3", "t4"]));
     assert!(place.ok(&diff).contains("args.limit: 3 → 20"));
 }
+
+#[test]
+fn a_note_may_be_on_one_attempt() {
+    let place = Place::new();
+    let attempt = |number| json!({"type": "tool.failed", "call_id": "c", "tool": "send", "attempt": number});
+    place.write("log.jsonl", crate::log("r", [attempt(1), attempt(2)]));
+    place.ok(&["add", "log.jsonl"]);
+    place.ok(&["note", "r", "--call", "c", "--attempt", "2", "Sent twice"]);
+    assert!(place.refusal(&["note", "r", "--call", "c", "--attempt", "3", "x"]).contains("no attempt 3"));
+    place.ok(&["export", "r", "--to", "r.zip"]);
+    assert_eq!(place.column(&["notes", "r.zip"], "attempt"), json!([2]));
+}

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use rastro_store::{Block, BlockId, BlockRef, Db, EventMeta, RunKey, SealedBlock, Store, StoredRun};
+use rastro_store::{Block, BlockId, BlockRef, Db, EventMeta, RunKey, SealedBlock, SourceId, Store, StoredRun};
 
 use super::pipeline::Write;
 use super::repeats::Repeats;
@@ -23,6 +23,23 @@ pub(super) struct PendingRun {
     pub next_place: u32,
     /// The graph that came with it in an export.
     pub graph: Option<Arc<KeptGraph>>,
+    /// The events of these sources before these places have been read anew.
+    pub superseded: Vec<(SourceId, u32)>,
+    /// Its events before this place have moved to another run.
+    pub moved_before: u32,
+    /// How many of its new events the library had in other runs.
+    pub moved_in: u64,
+}
+
+impl PendingRun {
+    pub fn new(stored: StoredRun, graph: Option<Arc<KeptGraph>>) -> Self {
+        Self { next_place: stored.places, stored, graph, superseded: Vec::new(), moved_before: 0, moved_in: 0 }
+    }
+
+    pub fn has_lost(&self, event: &EventMeta) -> bool {
+        let is_in = |&(source, before): &(SourceId, u32)| event.source == source && event.place < before;
+        event.place < self.moved_before || !event.retraction && self.superseded.iter().any(is_in)
+    }
 }
 
 pub(super) struct Committer<'a> {
@@ -34,10 +51,14 @@ pub(super) struct Committer<'a> {
     pub eager_purge: OnceLock<EagerPurge>,
 }
 
-impl Committer<'_> {
+impl<'a> Committer<'a> {
+    pub fn new(store: &'a Store, deriver: Deriver<'a>) -> Self {
+        Self { store, deriver, gains: Mutex::default(), eager_purge: OnceLock::new() }
+    }
+
     /// Commits a new run from the events in memory. One with repeats is left for [`Committer::commit_stored`].
     pub fn commit_held(&self, run: &PendingRun, events: RunEvents) -> Result<Write<'static>> {
-        let repeats = Repeats::among(&events, 0);
+        let repeats = Repeats::among(&events, run);
         if repeats.dropped.is_empty() {
             self.derive(run, events, &repeats, Rewrite::default())
         } else {
@@ -49,7 +70,7 @@ impl Committer<'_> {
         let db = Mutex::new(self.store.db()?.snapshot()?);
         let blocks = db.lock().blocks_of(run.stored.key, u32::MAX)?;
         let events = RunEvents::load(&db, &blocks, &Job::default())?;
-        let repeats = Repeats::among(&events, events.metas.partition_point(|meta| meta.place < run.stored.places));
+        let repeats = Repeats::among(&events, run);
         let rewrite = Rewrite::of(&db.into_inner(), &blocks, &events.metas, &repeats.dropped)?;
         self.derive(run, events, &repeats, rewrite)
     }
@@ -68,16 +89,20 @@ impl Committer<'_> {
             let cause = format!("the event_id {id:?} is also that of an event of another type or time; both are kept");
             self.deriver.warn(meta.source, meta.line.into(), cause);
         }
+        let read_anew = events.metas.iter().filter(|meta| !is_new(meta) && run.has_lost(meta)).count() as u64;
         events.remove(&repeats.dropped);
         let gained = events.metas.iter().filter(|meta| is_new(meta)).count() as u64;
+        let gained = gained.saturating_sub(read_anew + run.moved_in);
         self.gains.lock().insert(key, Some(gained).filter(|_| !events.metas.is_empty()));
         if events.metas.is_empty() {
-            return Ok(Box::new(move |db| db.delete_run(key)));
+            return Ok(Box::new(move |db| db.empty_run(key)));
         }
-        let derived = self.deriver.analyse(&run.stored, events, run.graph.clone())?.pack(run.next_place)?;
+        let analysed = self.deriver.analyse(&run.stored, events, run.graph.clone())?;
+        let (found, derived) = (analysed.found_artifacts()?, analysed.pack(run.next_place)?);
         Ok(Box::new(move |db| {
             rewrite.old.iter().try_for_each(|&block| db.delete_block(block))?;
             rewrite.new.iter().try_for_each(|block| db.insert_block(key, block))?;
+            db.set_found_artifacts(key, found.as_ref())?;
             db.commit_run(key, &derived)
         }))
     }

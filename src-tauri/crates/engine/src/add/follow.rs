@@ -1,17 +1,11 @@
 //! Following files and folders as they grow.
-//!
-//! It looks at sizes and times rather than waiting for notifications, which get lost and do not cross network drives.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
-use super::inputs::{InputFile, Inputs};
+use super::inputs::Inputs;
 use super::session::Session;
+use super::watch::Watch;
 use crate::{AddReport, Engine, Error, ErrorCode, Job, ReadOptions, Result};
-
-const SHORTEST_PAUSE: Duration = Duration::from_millis(150);
-const LONGEST_PAUSE: Duration = Duration::from_millis(600);
 
 impl Engine {
     /// Adds these files and folders, and then whatever they gain, until the job is cancelled.
@@ -31,28 +25,29 @@ impl Engine {
         }
         let overrides = options.read()?;
         let mut session = Session::new(self, options.mask_personal)?;
-        let mut seen = None::<HashSet<InputFile>>;
-        while !job.is_cancelled() {
-            let started = Instant::now();
-            let mut inputs = Inputs::find_present(&first.roots, self.home());
-            // A large folder takes long to look over, so it is looked at less often.
-            let pause = (started.elapsed() * 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
-            let present: HashSet<InputFile> = inputs.files.iter().cloned().collect();
-            if seen.as_ref() != Some(&present) {
-                if let Some(seen) = &seen {
-                    inputs.files.retain(|file| !seen.contains(file));
-                    inputs.unreadable.clear();
-                }
-                if session.masking != self.masking(options.mask_personal) {
-                    session = Session::new(self, options.mask_personal)?;
-                }
-                match self.add_inputs(&mut session, &inputs, &overrides, options, true, job) {
-                    Err(error) if error.code == ErrorCode::Cancelled => break,
-                    report => on_report(report?),
-                }
-                seen = Some(present);
+        let (mut watch, mut retention) = (Watch::new(first.roots, self.home()), self.settings().retention);
+        let mut has_added = false;
+        let mut step = || {
+            let changes = watch.changes();
+            let settings_fault = session.refresh_settings(self, job);
+            let mut report =
+                changes.map(|it| self.add_files(&mut session, &it, &overrides, options, true, job)).transpose()?;
+            has_added |= report.is_some();
+            has_added = has_added && !self.apply_retention_when_due(job)?;
+            // Runs that the earlier limits kept out may be wanted now.
+            if std::mem::replace(&mut retention, self.settings().retention) != retention {
+                watch.start_over();
             }
-            std::thread::sleep(pause);
+            for notice in settings_fault.into_iter().chain(self.take_notices()) {
+                report.get_or_insert_default().notices.push(notice);
+            }
+            Ok::<_, Error>(report)
+        };
+        while !job.is_cancelled() {
+            match step() {
+                Err(error) if error.code == ErrorCode::Cancelled => break,
+                report => report?.into_iter().for_each(&mut on_report),
+            }
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::Warning;
 use crate::{Error, Result};
 
 /// Folders that hold many files and no agent's log.
-const PASSED_OVER: [&str; 3] = [".git", "node_modules", "__pycache__"];
+pub(super) const PASSED_OVER: [&str; 3] = [".git", "node_modules", "__pycache__"];
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -20,6 +20,8 @@ pub(super) struct Inputs {
     /// Standard input (`-`), pipes and the like: read once, and never known again.
     pub streams: Vec<PathBuf>,
     pub unreadable: Vec<Warning>,
+    /// The roots are only some files that have grown, and not what the user named.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +38,12 @@ impl InputFile {
         let modified =
             metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
         Self { path, size: metadata.len() as i64, modified: modified.as_nanos() as i64, named }
+    }
+
+    /// The regular file at a path, if there is one.
+    pub fn at(path: PathBuf, named: bool) -> Option<Self> {
+        let metadata = fs::metadata(&path).ok().filter(Metadata::is_file)?;
+        Some(Self::new(path, &metadata, named))
     }
 
     /// Its path as the library keeps it.
@@ -89,10 +97,7 @@ impl Inputs {
         for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_searched) {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) => {
-                    let metadata = fs::metadata(entry.path()).ok().filter(Metadata::is_file);
-                    self.files.extend(metadata.map(|metadata| InputFile::new(entry.into_path(), &metadata, false)));
-                }
+                Ok(entry) => self.files.extend(InputFile::at(entry.into_path(), false)),
                 Err(error) => {
                     let file = error.path().unwrap_or(root).display().to_string();
                     let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);

@@ -7,15 +7,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 use rastro_formats::Record;
 use rastro_model::{Event, EventType, Json, Text, Timestamp};
-use rastro_store::{Block, Db, EventMeta, RunKey, SourceId, StoredRun};
+use rastro_store::{Block, Db, EventMeta, MissingArtifacts, RunKey, SourceId, StoredRun};
 
 use super::commit::{Committer, PendingRun};
 use super::pipeline::{Pipeline, Write};
-use crate::Result;
+use super::repeats::Repeats;
 use crate::allocator::EagerPurge;
 use crate::derive::{KeptGraph, RunEvents};
+use crate::{Job, Result, with_run_id};
 
 /// Open runs are looked over once in so many events, or bytes, whichever comes first.
 const SWEEP_EVENTS: usize = 2048;
@@ -32,8 +34,8 @@ const PREVIEW_AFTER: Duration = Duration::from_millis(50);
 pub(super) struct Intake<'a> {
     pub pipeline: Pipeline<'a>,
     committer: &'a Committer<'a>,
-    db: Db<'a>,
-    runs: Vec<Arriving>,
+    pub db: Db<'a>,
+    pub runs: Vec<Arriving>,
     by_id: HashMap<Text, usize>,
     /// The runs that hold something in memory.
     open: Vec<usize>,
@@ -42,8 +44,12 @@ pub(super) struct Intake<'a> {
     preview_at: Option<Instant>,
 }
 
-struct Arriving {
-    run: PendingRun,
+pub(super) struct Arriving {
+    pub run: PendingRun,
+    /// Events that it had before may be dropped.
+    pub may_shrink: bool,
+    /// Those that have given it events in this add.
+    sources: Vec<SourceId>,
     block: Block,
     /// All its events, while it is new to the library and has not been closed.
     held: Option<Box<Held>>,
@@ -54,6 +60,9 @@ struct Arriving {
     needs_commit: bool,
 }
 
+/// The events that a source has given so far: for each run, those before a place.
+pub(super) struct Reading(SourceId, Vec<(usize, u32)>);
+
 #[derive(Default)]
 struct Held {
     events: RunEvents,
@@ -62,6 +71,11 @@ struct Held {
 }
 
 impl Arriving {
+    /// Has it committed at the end, from its blocks.
+    pub fn commit_from_blocks(&mut self) {
+        (self.held, self.needs_commit) = (None, true);
+    }
+
     fn bytes(&self) -> usize {
         self.block.text.capacity() + self.held.as_ref().map_or(0, |held| held.bytes)
     }
@@ -92,9 +106,17 @@ impl<'a> Intake<'a> {
         Ok(self.index_of(run_id).is_some() || self.db.run(run_id)?.is_some())
     }
 
+    /// A run that this add has met or the library has, which is then analysed again.
+    pub fn find(&mut self, run_id: &str) -> Result<Option<usize>> {
+        match self.index_of(run_id) {
+            None if self.has_run(run_id)? => self.enter(run_id, None).map(Some),
+            met => Ok(met),
+        }
+    }
+
     /// Meets a run for the first time in this add.
     pub fn enter(&mut self, run_id: &str, graph: Option<Arc<KeptGraph>>) -> Result<usize> {
-        let stored = self.db.run(run_id)?.unwrap_or_else(|| {
+        let stored = self.db.run_or_remains(run_id)?.unwrap_or_else(|| {
             self.last_key += 1;
             let (key, name) = (self.last_key, run_id.to_owned());
             self.pipeline.write(move |db| db.insert_run(key, &name));
@@ -104,7 +126,9 @@ impl<'a> Intake<'a> {
         self.runs.push(Arriving {
             held: (stored.places == 0).then(Box::default),
             needs_commit: stored.places > 0,
-            run: PendingRun { next_place: stored.places, stored, graph },
+            run: PendingRun::new(stored, graph),
+            may_shrink: false,
+            sources: Vec::new(),
             block: Block::default(),
             is_open: false,
             has_finished: false,
@@ -130,9 +154,74 @@ impl<'a> Intake<'a> {
         if self.runs[index].held.as_ref().is_some_and(|held| !held.revisable.contains(event_id)) {
             return;
         }
+        self.runs[index].may_shrink = true;
         let (at, json) = (Timestamp::default(), serde_json::json!({ "event_id": event_id }).to_string());
         let meta = EventMeta { at, place: 0, source, line: 0, held_secret: false, revisable: false, retraction: true };
         self.append(index, meta, Event::new(at, Json::trusted(&json)), &json);
+    }
+
+    pub fn earlier_reading(&mut self, source: SourceId) -> Result<Reading> {
+        let mut indices: Vec<_> =
+            (0..self.runs.len()).filter(|&index| self.runs[index].sources.contains(&source)).collect();
+        for run in self.db.runs_of_source(source, MissingArtifacts::Nothing)? {
+            indices.extend(self.find(&run.run_id)?);
+        }
+        indices.sort_unstable();
+        indices.dedup();
+        Ok(Reading(source, indices.into_iter().map(|index| (index, self.runs[index].run.next_place)).collect()))
+    }
+
+    /// Drops a reading's events, since a later one has given them anew.
+    pub fn supersede(&mut self, Reading(source, runs): Reading) {
+        for (index, before) in runs {
+            let arriving = &mut self.runs[index];
+            arriving.run.superseded.push((source, before));
+            arriving.may_shrink = true;
+            arriving.commit_from_blocks();
+        }
+    }
+
+    /// Moves all events of a run that is there to another, which need not be.
+    pub fn merge(&mut self, from_run_id: &str, into_run_id: &str) -> Result<()> {
+        let Some(from) = self.find(from_run_id)? else { return Ok(()) };
+        let into = self.index_of(into_run_id).map_or_else(|| self.enter(into_run_id, None), Ok)?;
+        let (events, dropped) = self.survey(from)?;
+        let is_kept = |(index, _): &(usize, &EventMeta)| dropped.binary_search(index).is_err();
+        let kept: HashSet<u32> = events.metas.iter().enumerate().filter(is_kept).map(|(_, meta)| meta.place).collect();
+        let stored_before = self.runs[from].run.stored.places;
+        self.runs[into].run.moved_in += kept.iter().filter(|&&place| place < stored_before).count() as u64;
+        self.each_event(from, |intake, meta, json| {
+            if kept.contains(&meta.place) {
+                let json = with_run_id(json, into_run_id);
+                intake.append(into, *meta, Event::new(meta.at, Json::trusted(&json)), &json);
+            }
+        })?;
+        let emptied = &mut self.runs[from];
+        emptied.run.moved_before = emptied.run.next_place;
+        emptied.commit_from_blocks();
+        self.inherit(from, into);
+        Ok(())
+    }
+
+    /// Visits all that a run holds so far, repeats included.
+    pub fn each_event(&mut self, index: usize, mut visit: impl FnMut(&mut Self, &EventMeta, &str)) -> Result<()> {
+        self.store_block(index);
+        self.pipeline.commit()?;
+        for block in self.db.blocks_of(self.runs[index].run.stored.key, u32::MAX)? {
+            self.db.block(block.id)?.unpack()?.lines().for_each(|(meta, json)| visit(self, meta, json));
+        }
+        Ok(())
+    }
+
+    /// All that a run holds so far, and the indices of what committing it would drop.
+    pub fn survey(&mut self, index: usize) -> Result<(RunEvents, Vec<usize>)> {
+        self.store_block(index);
+        self.pipeline.commit()?;
+        let run = &self.runs[index].run;
+        let blocks = self.db.blocks_of(run.stored.key, u32::MAX)?;
+        let events = RunEvents::load(&Mutex::new(self.committer.store.db()?), &blocks, &Job::default())?;
+        let dropped = Repeats::among(&events, run).dropped;
+        Ok((events, dropped))
     }
 
     fn append(&mut self, index: usize, mut meta: EventMeta, event: Event, json: &str) {
@@ -143,6 +232,9 @@ impl<'a> Intake<'a> {
             self.committer.eager_purge.get_or_init(EagerPurge::begin);
         }
         arriving.is_active = true;
+        if arriving.sources.last() != Some(&meta.source) {
+            arriving.sources.push(meta.source);
+        }
         if matches!(event.event_type, EventType::RunFinished | EventType::RunResumed) {
             arriving.has_finished = event.event_type == EventType::RunFinished;
         }
@@ -210,11 +302,13 @@ impl<'a> Intake<'a> {
         for index in std::mem::take(&mut self.open) {
             self.close(index);
         }
+        self.carry_annotations()?;
         self.pipeline.commit()?;
-        let committer = self.committer;
-        let mut met = Vec::new();
-        for Arriving { run, needs_commit, .. } in std::mem::take(&mut self.runs) {
-            met.push(run.stored.clone());
+        let (committer, mut runs) = (self.committer, std::mem::take(&mut self.runs));
+        let met = runs.iter().map(|arriving| arriving.run.stored.clone()).collect();
+        // If the add is killed, no event must have left its run before it is in another.
+        runs.sort_by_key(|arriving| (arriving.run.moved_before > 0, arriving.may_shrink));
+        for Arriving { run, needs_commit, .. } in runs {
             if needs_commit || !committer.gains.lock().contains_key(&run.stored.key) {
                 self.pipeline.work(move || committer.commit_stored(&run));
             }

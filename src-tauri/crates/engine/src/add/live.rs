@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rastro_formats::{Position, ReadError};
-use rastro_store::Source;
+use rastro_store::SourceId;
 
 use super::batch::BatchMode;
 use super::session::Session;
@@ -16,7 +16,7 @@ pub struct Live {
     overrides: Overrides,
     mask_personal: bool,
     /// Absent before the first piece, and after a failure that may have left the reader ahead of the library.
-    reading: Option<(Session, Option<Source>)>,
+    reading: Option<(Session, Option<SourceId>)>,
 }
 
 impl Engine {
@@ -34,24 +34,25 @@ impl Live {
 
     /// Reads one piece, with what the earlier ones left to know, and commits it.
     pub fn feed(&mut self, mut bytes: &[u8]) -> Result<AddReport> {
-        let engine = &*self.engine;
-        let kept = self.reading.take().filter(|(session, _)| session.masking == engine.masking(self.mask_personal));
+        let (engine, job) = (&*self.engine, &Job::default());
         let (mut session, mut source) =
-            kept.map_or_else(|| Session::new(engine, self.mask_personal).map(|new| (new, None)), Ok)?;
+            self.reading.take().map_or_else(|| Session::new(engine, self.mask_personal).map(|new| (new, None)), Ok)?;
+        let settings_fault = session.refresh_settings(engine, job);
         let mut refusal = None;
-        let mode = BatchMode { preview: false, rereads_graphs: true };
-        let report = engine.batch(&self.overrides, mode, &Job::default(), |batch| {
-            let id = source.as_ref().map_or_else(|| batch.new_source(&self.label, true), |source| source.id);
-            // The library drops a source for as long as no run has events from it.
-            let source = source.get_or_insert_with(|| batch.source(id).clone());
-            batch.put_source(source.clone());
+        let mode = BatchMode { preview: false, rereads_graphs: true, answers: true };
+        let mut report = engine.batch(&self.overrides, mode, job, |batch| {
+            session.begin(batch)?;
+            let id = *source.insert(batch.stream_source(source, &self.label));
             refusal = session.reader.read(id, &mut bytes, Position::default(), batch).err();
             Ok(Some(session.finish(batch, Vec::new())))
         })?;
         self.reading = Some((session, source));
-        engine.apply_retention(&Job::default())?;
         match refusal {
-            None => Ok(report),
+            None => {
+                engine.apply_retention_when_due(job)?;
+                report.notices.extend(settings_fault.into_iter().chain(engine.take_notices()));
+                Ok(report)
+            }
             Some(ReadError::NotALog(what)) => Err(Error::invalid(format!("the body {what}"))),
             Some(ReadError::Io(cause)) => Err(Error::invalid(cause)),
         }

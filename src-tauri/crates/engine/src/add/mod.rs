@@ -1,7 +1,10 @@
 //! Adding logs to a library: once, as they grow, or as they arrive.
 
+mod annotations;
 mod batch;
 mod commit;
+mod deleted;
+mod files;
 mod follow;
 mod identity;
 mod import;
@@ -10,17 +13,23 @@ mod intake;
 mod live;
 mod pipeline;
 mod repeats;
+mod rotation;
 mod session;
+mod stream;
+mod upgrade;
+mod watch;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use ts_rs::TS;
 
 use self::batch::BatchMode;
+use self::files::Purpose;
 use self::inputs::Inputs;
 pub use self::live::Live;
-use self::session::{Purpose, Session};
+use self::session::Session;
 use crate::options::Overrides;
 use crate::{Engine, Error, Job, ReadOptions, Result};
 
@@ -49,6 +58,10 @@ pub struct AddReport {
     pub warnings: Vec<Warning>,
     /// How many more warnings there were.
     pub unlisted_warnings: u64,
+    /// How many files in a folder look like logs, yet gave no event. Each has a warning.
+    pub unreadable_logs: u64,
+    /// Sentences on what was left out or deleted on purpose, and on the settings.
+    pub notices: Vec<String>,
     /// A sentence for each named file that is no log.
     pub refused: Vec<String>,
     /// The named files that are graphs.
@@ -65,6 +78,24 @@ impl AddReport {
             self.unlisted_warnings += 1;
         }
     }
+
+    /// Adds the report of a later batch.
+    fn absorb(&mut self, mut later: Self) {
+        let listed: HashSet<&String> = self.run_ids.iter().collect();
+        let before = later.run_ids.len() as u64;
+        later.run_ids.retain(|run_id| !listed.contains(run_id));
+        self.changed_runs += later.changed_runs.saturating_sub(before - later.run_ids.len() as u64);
+        self.run_ids.extend(later.run_ids);
+        self.files += later.files;
+        self.events += later.events;
+        later.warnings.into_iter().for_each(|warning| self.warn(warning));
+        self.unlisted_warnings += later.unlisted_warnings;
+        self.unreadable_logs += later.unreadable_logs;
+        self.notices.extend(later.notices);
+        self.refused.extend(later.refused);
+        self.graph_files.extend(later.graph_files);
+        self.cancelled |= later.cancelled;
+    }
 }
 
 impl Engine {
@@ -72,17 +103,29 @@ impl Engine {
     pub fn add(&self, paths: &[PathBuf], options: &ReadOptions, job: &Job) -> Result<AddReport> {
         let inputs = Inputs::find(paths, self.home())?;
         let overrides = options.read()?;
+        self.refresh_settings(job)?;
         let mut session = Session::new(self, options.mask_personal)?;
-        let report = self.add_inputs(&mut session, &inputs, &overrides, options, false, job)?;
+        let mut report = AddReport::default();
+        if !inputs.roots.is_empty() {
+            report = self.add_files(&mut session, &inputs, &overrides, options, false, job)?;
+        }
+        for stream in inputs.streams.iter().take_while(|_| !job.is_cancelled()) {
+            report.absorb(self.add_stream(&mut session, stream, &overrides, job)?);
+        }
+        self.apply_retention(&Job::default())?;
         if report.files > 0 || report.cancelled || !report.graph_files.is_empty() || paths.is_empty() {
+            report.notices.extend(self.take_notices());
             return Ok(report);
         }
-        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        let no_log = || format!("no file in {} is a log that Rastro reads", names.join(", "));
-        Err(Error::invalid(if report.refused.is_empty() { no_log() } else { report.refused.join("\n") }))
+        if report.refused.is_empty() {
+            let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+            report.refused.push(format!("no file in {} is a log that Rastro reads", names.join(", ")));
+            report.refused.extend(report.warnings.iter().map(|warning| format!("{}: {}", warning.file, warning.cause)));
+        }
+        Err(Error::invalid(report.refused.join("\n")))
     }
 
-    fn add_inputs(
+    fn add_files(
         &self,
         session: &mut Session,
         inputs: &Inputs,
@@ -91,17 +134,17 @@ impl Engine {
         following: bool,
         job: &Job,
     ) -> Result<AddReport> {
-        let mode = BatchMode { preview: options.preview, rereads_graphs: true };
+        let mode = BatchMode { preview: options.preview, rereads_graphs: true, answers: false };
         let mut report = self.batch(overrides, mode, job, |batch| {
-            session.read_all(batch, inputs, Purpose { following, revisits: !overrides.is_empty() && !following })?;
-            let roots = inputs.roots.iter().filter(|_| batch.report.files > 0);
+            session.begin(batch)?;
+            batch.load_sources()?;
+            let files = batch.identify(inputs);
+            session.read_files(batch, files, Purpose { following, revisits: !overrides.is_empty() && !following })?;
+            let roots = inputs.roots.iter().filter(|_| batch.report.files > 0 && !inputs.is_partial);
             let roots = roots.map(|root| root.to_string_lossy().into_owned()).collect();
             Ok(Some(session.finish(batch, roots)))
         })?;
-        let mut listed = std::collections::HashSet::new();
-        report.run_ids.retain(|run_id| listed.insert(run_id.clone()));
         inputs.unreadable.iter().for_each(|warning| report.warn(warning.clone()));
-        self.apply_retention(&Job::default())?;
         Ok(report)
     }
 

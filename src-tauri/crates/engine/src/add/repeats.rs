@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use rastro_model::Event;
 use rastro_store::SourceId;
 
+use super::commit::PendingRun;
 use crate::derive::RunEvents;
 
 /// Indices into the run's events, in order.
@@ -19,8 +20,10 @@ pub(super) struct Repeats {
 impl Repeats {
     /// Reading the same lines again, in whole or in part, never changes which events are kept.
     ///
-    /// The events before `first_new` have been committed, so only those that a new one resembles are looked at.
-    pub fn among(run: &RunEvents, first_new: usize) -> Self {
+    /// Of the events that have been committed before, only those that a new one resembles are looked at.
+    pub fn among(run: &RunEvents, pending: &PendingRun) -> Self {
+        let first_new = run.metas.partition_point(|meta| meta.place < pending.stored.places);
+        let is_gone = |index: &usize| pending.has_lost(&run.metas[*index]);
         let likeness = |index: usize| {
             (
                 run.events[index].event_id.as_deref(),
@@ -29,9 +32,12 @@ impl Repeats {
         };
         let new = first_new..run.events.len();
         let likenesses: HashSet<_> = new.clone().take_while(|_| first_new > 0).map(likeness).collect();
-        let suspects: Vec<usize> =
-            (0..first_new).filter(|&index| likenesses.contains(&likeness(index))).chain(new).collect();
-        let mut repeats = Self::default();
+        let suspects: Vec<usize> = (0..first_new)
+            .filter(|&index| likenesses.contains(&likeness(index)))
+            .chain(new)
+            .filter(|it| !is_gone(it))
+            .collect();
+        let mut repeats = Self { dropped: (0..run.metas.len()).filter(is_gone).collect(), clashes: Vec::new() };
         repeats.by_id(run, &suspects);
         repeats.by_content(run, &suspects);
         repeats.dropped.sort_unstable();

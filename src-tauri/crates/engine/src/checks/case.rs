@@ -11,7 +11,7 @@ use rastro_model::{EventIx, EventType, Json, Severity};
 use wait_timeout::ChildExt;
 
 use super::Rules;
-use crate::{Engine, Error, OpenRun, Result};
+use crate::{Engine, Error, OpenRun, Outgoing, Result};
 
 const INPUT: &str = "input.json";
 const RULES: &str = "rules.toml";
@@ -21,7 +21,7 @@ const LOG: &str = "last-run.jsonl";
 const OPENING_CALLS: usize = 20;
 
 pub struct SavedCase {
-    /// The log records no input, so `input.json` holds `null`.
+    /// The log records no input, or prompts are left out, so `input.json` holds `null`.
     pub lacks_input: bool,
 }
 
@@ -35,10 +35,7 @@ impl Engine {
                 taken.display()
             )));
         }
-        let input = match input(&run)? {
-            Some(input) if mask_personal => Some(self.personal_mask()?(&input)),
-            input => input,
-        };
+        let input = input(&run, &self.outgoing(mask_personal)?)?;
         let grave = run.row.findings.iter().filter(|count| count.severity != Severity::Info);
         // An outlier takes other runs to show, so one new run could never fail on it.
         let mut forbidden: Vec<_> =
@@ -54,18 +51,25 @@ impl Engine {
 
     /// Saves a case in a new folder under `parent`, named after the run.
     pub fn save_case_under(&self, run_id: &str, parent: &Path) -> Result<PathBuf> {
-        let name: String =
-            run_id.chars().take(60).map(|letter| if letter.is_alphanumeric() { letter } else { '-' }).collect();
+        let name: String = self
+            .outgoing(false)?
+            .text(run_id)
+            .chars()
+            .take(60)
+            .map(|letter| if letter.is_alphanumeric() { letter } else { '-' })
+            .collect();
         let folder = parent.join(name);
         self.save_case(run_id, &folder, false)?;
         Ok(folder)
     }
 }
 
-fn input(run: &OpenRun) -> Result<Option<String>> {
+fn input(run: &OpenRun, outgoing: &Outgoing) -> Result<Option<String>> {
     let started = run.events_of_type(EventType::RunStarted).map(|(event, _)| event).take(1);
     let opening = (0..run.calls.len().min(OPENING_CALLS) as u32).flat_map(|call| run.events_of(call)).copied();
-    let stated = |event: EventIx| Ok(Json::trusted(&run.json(event)?).get("input").map(|input| input.raw().to_owned()));
+    let stated = |event: EventIx| {
+        Ok(Json::trusted(&outgoing.event(&run.json(event)?)).get("input").map(|input| input.raw().to_owned()))
+    };
     started.chain(opening).map(stated).find_map(Result::transpose).transpose()
 }
 

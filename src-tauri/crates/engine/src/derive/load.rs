@@ -1,7 +1,7 @@
 //! The events of one run, in memory without their payloads.
 
 use parking_lot::Mutex;
-use rastro_model::{Event, Json};
+use rastro_model::{CallKind, Event, Json};
 use rastro_store::{BlockRef, Db, EventMeta};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -28,8 +28,16 @@ impl RunEvents {
         if self.events.len() == self.events.capacity() && self.events.len() >= LONG_RUN {
             self.reserve(7 * self.events.len());
         }
-        let needs_content = meta.revisable || event.event_id.is_none();
-        self.contents.push(if needs_content { xxh3_64(json.as_bytes()) } else { 0 });
+        self.contents.push(match &event.event_id {
+            Some(_) if !meta.revisable => 0,
+            // Listings and exports fill in the name of an event's call, which makes it no other event.
+            None if event.call_id.is_some() || event.parent_id.is_some() => {
+                let open = json.trim_ascii_end().strip_suffix('}').unwrap_or(json);
+                let open = std::iter::successors(Some(open), |open| without_last_name(open)).last().unwrap_or(open);
+                xxh3_64(open.trim_ascii_end().as_bytes())
+            }
+            _ => xxh3_64(json.as_bytes()),
+        });
         (event.place, event.held_secret) = (meta.place, meta.held_secret);
         self.events.push(event);
         self.metas.push(meta);
@@ -76,4 +84,12 @@ impl RunEvents {
         remove(&mut self.metas, indices);
         remove(&mut self.contents, indices);
     }
+}
+
+/// An event's text, less its closing brace, up to its last member, if that names a call as [`rastro_store::CallNames::fill`] writes it.
+pub(crate) fn without_last_name(json: &str) -> Option<&str> {
+    let open = json.strip_suffix('"')?;
+    let (before, _name) = open.split_at(memchr::memrchr(b'"', open.as_bytes())?);
+    let (rest, key) = before.strip_suffix("\":")?.rsplit_once(",\"")?;
+    CallKind::parse(key).and_then(CallKind::name_key).map(|_| rest)
 }

@@ -12,11 +12,11 @@ use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 use rastro_analysis::{Context, Prices};
 use rastro_model::settings::Settings;
-use rastro_model::{ArtifactClaim, Run};
+use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes, Run};
 use rastro_store::{EventMeta, Source, SourceId, StoredRun};
 
 pub(crate) use self::graphs::{GraphCache, KeptGraph, read_graph};
-pub(crate) use self::load::RunEvents;
+pub(crate) use self::load::{RunEvents, without_last_name};
 use crate::artifacts::{Finder, SearchFolders};
 use crate::options::{Overrides, RunOptions};
 use crate::{Engine, Result, Warning};
@@ -33,6 +33,8 @@ pub(crate) struct Deriver<'a> {
     given_graph: Option<Arc<KeptGraph>>,
     graph_files: Mutex<HashMap<PathBuf, Option<Arc<KeptGraph>>>>,
     files: RwLock<HashMap<SourceId, Arc<str>>>,
+    /// Stands in for looking on disk.
+    found_before: Option<HashMap<String, FoundBytes>>,
     warnings: Mutex<Vec<Warning>>,
 }
 
@@ -47,7 +49,7 @@ pub(crate) struct Analysed {
 }
 
 impl<'a> Deriver<'a> {
-    pub fn new(engine: &'a Engine, overrides: &'a Overrides, sources: &[Source], rereads_graphs: bool) -> Result<Self> {
+    pub fn new(engine: &'a Engine, overrides: &'a Overrides, rereads_graphs: bool) -> Result<Self> {
         let settings = engine.settings();
         let deriver = Self {
             engine,
@@ -58,11 +60,18 @@ impl<'a> Deriver<'a> {
             rereads_graphs,
             given_graph: overrides.graph.as_deref().map(|text| engine.keep_graph(text)).transpose()?,
             graph_files: Mutex::default(),
-            files: RwLock::new(sources.iter().map(|source| (source.id, source.path.as_str().into())).collect()),
+            files: RwLock::default(),
+            found_before: None,
             warnings: Mutex::default(),
         };
         deriver.given_graph.iter().for_each(|kept| deriver.warn_of_slips("--graph", kept));
         Ok(deriver)
+    }
+
+    /// For showing a stored run: its artifacts are as they were found when its rows were made, whatever has happened
+    /// on disk since.
+    pub fn with_found(self, found: Vec<(String, FoundBytes)>) -> Self {
+        Self { found_before: Some(found.into_iter().collect()), ..self }
     }
 
     pub fn learn(&self, source: &Source) {
@@ -73,8 +82,13 @@ impl<'a> Deriver<'a> {
         self.warnings.lock().push(Warning { file: self.file(source).to_string(), line: Some(line), cause });
     }
 
-    fn file(&self, source: SourceId) -> Arc<str> {
-        self.files.read().get(&source).cloned().unwrap_or_default()
+    /// The path or label of a source.
+    pub fn file(&self, source: SourceId) -> Arc<str> {
+        let known = self.files.read().get(&source).cloned();
+        known.unwrap_or_else(|| {
+            let stored = self.engine.store.db().and_then(|db| db.source(source)).ok().flatten();
+            stored.inspect(|source| self.learn(source)).map(|source| source.path.into()).unwrap_or_default()
+        })
     }
 
     pub fn analyse(&self, stored: &StoredRun, events: RunEvents, graph: Option<Arc<KeptGraph>>) -> Result<Analysed> {
@@ -98,7 +112,13 @@ impl<'a> Deriver<'a> {
             };
             let searches: HashMap<_, _> = files.iter().map(|(source, file)| (*source, search_of(file))).collect();
             let placed = claims.iter().map(|claim| (claim, &searches[&meta_at(&metas, claim.place).source]));
-            self.finder.find(&placed.collect::<Vec<_>>())
+            let Some(found) = &self.found_before else { return self.finder.find(&placed.collect::<Vec<_>>()) };
+            let found_for =
+                |claim: &ArtifactClaim| found.get(&claim.artifact_ref).cloned().unwrap_or(FoundBytes::MISSING);
+            // The library has no copy of these, and can show them only once it has seen their files again.
+            let uncopied = placed.filter(|(claim, _)| found_for(claim).state == ArtifactState::Unverified);
+            self.finder.find(&uncopied.collect::<Vec<_>>());
+            claims.iter().map(found_for).collect()
         };
         let context = Context {
             run_id: &stored.run_id,

@@ -18,6 +18,12 @@ use crate::{Result, to_json};
 const CALLS_IN_A_PART: usize = 4096;
 
 impl Analysed {
+    pub fn found_artifacts(&self) -> Result<Option<rastro_store::FoundArtifacts>> {
+        let all = self.run.artifacts.iter().map(|artifact| (artifact.row.artifact_ref.as_str(), &artifact.found));
+        let found: Vec<_> = all.filter(|(_, found)| **found != rastro_model::FoundBytes::MISSING).collect();
+        Ok(rastro_store::FoundArtifacts::pack(&found)?)
+    }
+
     /// `places` is the place of the run's next event.
     pub fn pack(mut self, places: u32) -> Result<Derived> {
         let run = &self.run;

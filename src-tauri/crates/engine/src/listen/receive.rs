@@ -5,15 +5,17 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Bytes, to_bytes};
+use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::Response;
 use crossbeam_channel::Sender;
+use http_body_util::BodyExt;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, timeout_at};
 
 use super::reply::{Encoding, Refusal};
 use crate::{AddReport, Error, ErrorCode, Live, Result};
@@ -22,19 +24,47 @@ use crate::{AddReport, Error, ErrorCode, Live, Result};
 const MAX_BODY_MIB: usize = 32;
 const MAX_BODY: usize = MAX_BODY_MIB << 20;
 
-/// So many bodies are in memory at once, and each has so long to arrive.
+/// Bodies take room as their bytes arrive, so one that stalls holds up no other.
+const ROOM: usize = 4 * MAX_BODY;
+
+/// So many bodies are unpacked and parsed at once.
 const BODIES_AT_ONCE: usize = 4;
+
+/// A body may pause for so long, and take so long in all.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const BODY_WAIT: Duration = Duration::from_secs(30);
 
 pub struct Inbox {
     live: Mutex<Live>,
     room: Semaphore,
+    turns: Semaphore,
     reports: Sender<Result<AddReport>>,
 }
 
 impl Inbox {
     pub fn new(live: Live, reports: Sender<Result<AddReport>>) -> Self {
-        Self { live: Mutex::new(live), room: Semaphore::new(BODIES_AT_ONCE), reports }
+        Self { live: Mutex::new(live), room: Semaphore::new(ROOM), turns: Semaphore::new(BODIES_AT_ONCE), reports }
+    }
+
+    /// The whole body, and the room that it takes.
+    async fn collect(&self, mut body: Body) -> Result<(Bytes, Vec<SemaphorePermit<'_>>), Refusal> {
+        let (mut bytes, mut room, deadline) = (Vec::new(), Vec::new(), Instant::now() + BODY_WAIT);
+        let late = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
+        while let Some(frame) =
+            timeout_at(deadline.min(Instant::now() + LONGEST_PAUSE), body.frame()).await.map_err(late)?
+        {
+            let frame =
+                frame.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the sender hung up before the body's end"))?;
+            let Some(data) = frame.data_ref() else { continue };
+            if bytes.len() + data.len() > MAX_BODY {
+                return Err(too_large());
+            }
+            // Waiting for room could leave several bodies waiting for each other. An exporter sends again after a 503.
+            let busy = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many large bodies are arriving at once");
+            room.push(self.room.try_acquire_many(data.len() as u32).map_err(busy)?);
+            bytes.extend_from_slice(data);
+        }
+        Ok((bytes.into(), room))
     }
 
     fn store(&self, body: &[u8], encoding: Encoding) -> Result<AddReport, Refusal> {
@@ -74,10 +104,8 @@ async fn accept(inbox: Arc<Inbox>, request: Request, encoding: Option<Encoding>)
         _ => return Err(unsupported("send the body plain or with gzip")),
     };
 
-    let _room = inbox.room.acquire().await;
-    let body = tokio::time::timeout(BODY_WAIT, to_bytes(body, MAX_BODY)).await;
-    let body = body.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?;
-    let (body, inbox) = (body.map_err(|_| too_large())?, inbox.clone());
+    let (body, _room) = inbox.collect(body).await?;
+    let (_turn, inbox) = (inbox.turns.acquire().await, inbox.clone());
     let stored =
         tokio::task::spawn_blocking(move || inbox.store(&if is_packed { unpack(&body)? } else { body }, encoding));
     stored.await.map_err(|fault| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, fault))?

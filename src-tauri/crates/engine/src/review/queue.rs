@@ -1,6 +1,9 @@
 //! The weekly sample, and the queue that the window makes of it.
 
+use std::collections::HashSet;
+
 use rastro_analysis::review::sample;
+use rastro_model::Timestamp;
 use rastro_model::filter::Filter;
 use rastro_model::review::SampledRun;
 use serde::Serialize;
@@ -35,11 +38,13 @@ impl Engine {
         Ok(sample(&borrowed(&runs), each, seed.unwrap_or_else(this_week)))
     }
 
-    /// This week's sample, in which the runs in `keep` hold their places though they have been reviewed.
+    /// This week's sample, in which the runs reviewed this week, and those in `keep`, hold their places.
     pub fn review_queue(&self, filter: &Filter, keep: &[String], job: &Job) -> Result<ReviewQueue> {
         let (mut runs, reviewed) = (self.runs(filter, job)?, self.reviewed_runs()?);
         let selected = runs.len();
-        runs.retain(|run| !reviewed.contains(&run.run_id) || keep.contains(&run.run_id));
+        let monday = Timestamp::from_millis((this_week() as i64 * 7 - 3) * 86_400_000);
+        let earlier: HashSet<String> = self.store.db()?.runs_reviewed_before(monday)?;
+        runs.retain(|run| !earlier.contains(&run.run_id) || keep.contains(&run.run_id));
         let entry = |run: SampledRun| QueueEntry { reviewed: reviewed.contains(&run.run.run_id), run };
         let entries = sample(&borrowed(&runs), SAMPLE_EACH, this_week()).into_iter().map(entry).collect();
         Ok(ReviewQueue { runs: selected, entries })

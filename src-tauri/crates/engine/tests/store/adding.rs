@@ -46,6 +46,36 @@ fn a_file_added_as_it_grows_equals_the_whole() {
 }
 
 #[test]
+fn any_cutting_of_another_tools_log_into_adds_equals_one_add() {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../fixtures/formats");
+    let sorted = |bench: Bench| {
+        bench.contents().map(|mut rows| {
+            rows.sort();
+            rows
+        })
+    };
+    for name in
+        ["claude-code", "codex", "genai", "langgraph", "langsmith", "openai-agents", "gemini-cli", "copilot-cli"]
+    {
+        let text = std::fs::read_to_string(folder.join(name).with_extension("jsonl")).unwrap();
+        let expected = sorted(Bench::with(&text));
+        for seed in 0..3 {
+            let (bench, mut rng) = (Bench::new(), Rng::with_seed(seed));
+            let mut cuts: Vec<usize> = (0..6).map(|_| rng.usize(..text.len())).chain([text.len()]).collect();
+            cuts.sort_unstable();
+            for cut in cuts {
+                // Its first lines may hold no event.
+                bench
+                    .engine
+                    .add(&[bench.write("log.jsonl", &text.as_bytes()[..cut])], &ReadOptions::default(), &Job::default())
+                    .ok();
+            }
+            assert_eq!(sorted(bench), expected, "{name}, seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn equal_lines_without_ids_count_as_often_as_the_file_holds_them() {
     let bench = Bench::with(&point("r", 1).repeat(2));
     assert_eq!(bench.add("log.jsonl", point("r", 1).repeat(3)).events, 1);
@@ -126,4 +156,25 @@ fn a_cancelled_add_is_completed_by_the_next() {
     });
     bench.engine.add(&paths, &ReadOptions::default(), &Job::default()).unwrap();
     assert_eq!(bench.contents(), Bench::with(&text).contents());
+}
+
+#[test]
+fn the_prefixes_of_container_logs_are_passed_over() {
+    let lines = [point("r", 1), point("r", 2)];
+    let time = "2026-03-02T10:00:00.123456789Z ";
+    for prefix in [
+        "web-1  | ",
+        "\u{1b}[36mweb_1 |\u{1b}[0m ",
+        time,
+        "[pod/web-7d9/app] ",
+        &format!("web-1  | {time}"),
+        &format!("[pod/web/app] {time}"),
+    ] {
+        let bench = Bench::new();
+        assert_eq!(
+            bench.add("log.jsonl", lines.iter().map(|line| prefix.to_owned() + line).collect::<String>()).warnings,
+            []
+        );
+        assert_eq!(bench.contents(), Bench::with(&lines.concat()).contents(), "{prefix}");
+    }
 }

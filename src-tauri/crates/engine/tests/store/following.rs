@@ -128,3 +128,62 @@ fn a_forgotten_run_comes_back_only_when_its_file_is_added_by_name() {
         assert_eq!(bench.column(Listing::Runs, "", "run_id"), json!([run_id, "kept"]));
     }
 }
+
+#[test]
+fn lines_written_to_a_renamed_log_are_followed() {
+    let bench = Bench::new();
+    let (path, renamed) = (bench.write("live.log", point("", 1)), bench.folder.path().join("live-2026-03-02.log"));
+    following(&bench, &path, |reports| {
+        gains(reports, 1);
+        fs::rename(&path, &renamed).unwrap();
+        for (second, file) in (2..).zip([&renamed, &path, &renamed, &path]) {
+            append(file, &point("", second));
+            gains(reports, 1);
+        }
+    });
+    assert_eq!(bench.column(Listing::Runs, "", "events"), json!([5]));
+}
+
+#[test]
+fn parts_that_were_rotated_and_gzipped_between_two_adds_are_read_once() {
+    for (added, names) in [
+        ("logs/live.log", ["live.log.2.gz", "live.log.1"]),
+        ("logs", ["live.log.2.gz", "live.log.1"]),
+        ("logs/live.log", ["live-1.log.gz", "live-2.log"]),
+    ] {
+        let bench = Bench::new();
+        let path = bench.write("logs/live.log", point("", 1));
+        let add = || {
+            bench
+                .engine
+                .add(&[bench.folder.path().join(added)], &ReadOptions::default(), &Job::default())
+                .unwrap()
+                .events
+        };
+        assert_eq!(add(), 1);
+        let mut packer =
+            flate2::write::GzEncoder::new(fs::File::create(path.with_file_name(names[0])).unwrap(), Default::default());
+        packer.write_all((point("", 1) + &point("", 2)).as_bytes()).and_then(|()| packer.try_finish()).unwrap();
+        fs::write(path.with_file_name(names[1]), point("", 3)).unwrap();
+        fs::write(&path, point("", 4) + &point("", 5)).unwrap();
+        assert_eq!((add(), add()), (4, 0), "{added} {names:?}");
+        assert_eq!(bench.column(Listing::Runs, "", "events"), json!([5]));
+    }
+}
+
+#[test]
+fn a_follow_takes_up_changed_settings_and_outlasts_a_slip_in_them() {
+    let bench = Bench::new();
+    let path = bench.write("live.jsonl", point("ana@example.com", 1));
+    following(&bench, &path, |reports| {
+        gains(reports, 1);
+        bench.write("library/settings.toml", "[masking]\npersonal = true\n");
+        append(&path, &point("rui@example.com", 2));
+        gains(reports, 1);
+        bench.write("library/settings.toml", "[masking]\npersonnal = true\n");
+        assert!(reports.iter().flat_map(|report| report.notices).next().unwrap().contains("personnal"));
+        append(&path, &point("eva@example.com", 3));
+        gains(reports, 1);
+    });
+    assert_eq!(bench.column(Listing::Runs, "run_id~example.com", "run_id"), json!(["ana@example.com"]));
+}

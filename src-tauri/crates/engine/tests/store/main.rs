@@ -2,6 +2,7 @@
 
 mod adding;
 mod following;
+mod keeping;
 mod querying;
 
 use std::path::PathBuf;

@@ -35,10 +35,8 @@ impl<'a> Input<'a> {
         if position.bytes > 0 {
             return Ok(input);
         }
-        match input.window() {
-            [0x1f, 0x8b, ..] => input.wrap(|packed| Ok(flate2::read::MultiGzDecoder::new(packed)))?,
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => input.wrap(zstd::Decoder::new)?,
-            _ => {}
+        if let Some(decoder) = decoder_for(input.window()) {
+            input.wrap(decoder)?;
         }
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = input.window() {
             input.wrap(|wide| Ok(encoding_rs_io::DecodeReaderBytes::new(wide)))?;
@@ -165,5 +163,24 @@ impl<'a> Input<'a> {
             }
         }
         Ok(false)
+    }
+}
+
+/// The content of a file that is compressed with gzip or zstd. Nothing if it is not.
+pub fn decompressed<'a>(mut file: impl Read + 'a) -> io::Result<Option<Box<dyn Read + 'a>>> {
+    let mut start = Vec::new();
+    file.by_ref().take(4).read_to_end(&mut start)?;
+    decoder_for(&start).map(|decoder| decoder(Box::new(Cursor::new(start).chain(file)))).transpose()
+}
+
+type Decoder = for<'a> fn(Box<dyn Read + 'a>) -> io::Result<Box<dyn Read + 'a>>;
+
+fn decoder_for(start: &[u8]) -> Option<Decoder> {
+    match start {
+        [0x1f, 0x8b, ..] => Some(|packed| Ok(Box::new(flate2::read::MultiGzDecoder::new(packed)))),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            Some(|packed| Ok(Box::new(zstd::Decoder::new(packed)?)))
+        }
+        _ => None,
     }
 }

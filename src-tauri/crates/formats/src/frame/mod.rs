@@ -2,6 +2,7 @@
 
 mod input;
 mod object;
+mod prefix;
 mod scan;
 
 use std::borrow::Cow;
@@ -13,7 +14,7 @@ use rastro_model::json::MAX_DEPTH;
 use rastro_model::object::push_tidy;
 
 use crate::{Position, format};
-pub use input::Input;
+pub use input::{Input, decompressed};
 pub use object::Frame;
 use scan::{Flaw, Scan};
 
@@ -88,6 +89,7 @@ impl<'a> Framer<'a> {
                     self.enter(None, 1)
                 }
                 Some(b']') if !self.levels.is_empty() => self.leave()?,
+                Some(_) if self.levels.is_empty() && self.skip_prefix()? => {}
                 Some(_) => {
                     self.skip(false)?;
                     return unreadable(PLAIN_TEXT.into());
@@ -174,6 +176,11 @@ impl<'a> Framer<'a> {
         self.rebuilt.push_str(&join(reopened, bytes));
         self.rebuilt.extend(openings().map(|_| "]}"));
         Frame { is_mended: utf8.is_err(), is_part, array: self.arrays, ..Frame::of(Json::trusted(&self.rebuilt), line) }
+    }
+
+    fn skip_prefix(&mut self) -> io::Result<bool> {
+        self.input.has(prefix::LONGEST)?;
+        Ok(prefix::len_of(self.input.window()).map(|len| self.input.advance(len, 0)).is_some())
     }
 
     /// Tells `[{"type": …` from `[INFO] …`.

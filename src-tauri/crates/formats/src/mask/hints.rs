@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-const LONG: &str = r"passw senha secret token authorization cookie _key -key .key ikey ekey skey tkey bearer k_live_
+const LONG: &str = r"passw passph sshpass mysql mariadb redis-cli senha secret token authorization cookie _key -key .key ikey ekey skey tkey bearer k_live_
     k_test_ akia asia aiza ya29. ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xapp- npm_ pypi- gsk_ xai- pplx- lsv2_
     tvly- whsec_ \/\/ \u00";
 const SHORT: &str = ":// eyj sk- xox hf_ r8_ sg.";
@@ -13,7 +13,7 @@ const SHORT: &str = ":// eyj sk- xox hf_ r8_ sg.";
 /// A vectorised search compares as many bytes as its shortest word has, so the short words have their own.
 static SEARCHES: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
     let build = |words: Vec<&str>| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
-    let long = LONG.split_whitespace().chain([" key"]);
+    let long = LONG.split_whitespace().chain([" key", "curl ", "curl.exe", "curl\"", " login ", "\"login\""]);
     [long.collect(), SHORT.split(' ').collect()].map(|words| build(words).expect("the hints are few and short"))
 });
 

@@ -37,7 +37,12 @@ pub fn secret_kind(key: &str) -> Option<&'static str> {
     let key = &key[key.ceil_char_boundary(key.len().saturating_sub(48))..];
     let joined: String = key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
     let ends = |word| joined.ends_with(word);
-    if ends("password") || ends("passwd") || last_word(key).eq_ignore_ascii_case("senha") || joined == "senha" {
+    if ends("password")
+        || ends("passwd")
+        || ends("passphrase")
+        || last_word(key).eq_ignore_ascii_case("senha")
+        || joined == "senha"
+    {
         Some("password")
     } else if ends("apikey") || ends("secretkey") || ends("secretaccesskey") {
         Some("api_key")

@@ -1,11 +1,14 @@
 //! Finds secrets, and puts markers in their place.
 
+mod flags;
 mod hints;
 mod keys;
+mod markers;
 mod text;
 mod walk;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rastro_model::Json;
 use rastro_model::object::Object;
@@ -13,11 +16,13 @@ use rastro_model::settings::Masking;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
+pub use self::markers::{ShortMarkers, markers_in, with_short_markers};
 use crate::PatternError;
 use crate::frame::Frame;
 
 const MARKER: &str = "[masked:";
-const LEFT_OUT: &str = "[left out]";
+/// Stands for an answer when prompts are left out.
+pub const LEFT_OUT: &str = "[left out]";
 
 /// Replaces secrets with markers that are equal for equal values under one salt.
 #[derive(Clone)]
@@ -26,6 +31,7 @@ pub struct Masker {
     personal: bool,
     patterns: Vec<Regex>,
     drop_prompts: bool,
+    short_markers: Option<Arc<ShortMarkers>>,
 }
 
 /// Text in which something was replaced.
@@ -45,7 +51,25 @@ impl Masker {
             personal: settings.personal,
             patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()?,
             drop_prompts: settings.drop_prompts,
+            short_markers: None,
         })
+    }
+
+    /// Goes on using the short markers that a library holds.
+    pub fn keeping(self, short_markers: Arc<ShortMarkers>) -> Self {
+        Self { short_markers: Some(short_markers), ..self }
+    }
+
+    /// Masks an event that was stored under other settings, as if it had been read under these.
+    pub fn mask_stored_event<'a>(&self, json: Json<'a>) -> Cow<'a, str> {
+        if !self.drop_prompts {
+            return self.mask_json(json);
+        }
+        let mut event = Frame::of(json, 0);
+        if is_named_after_prompt(&event) {
+            event.entries.retain(|(key, _)| key != "name");
+        }
+        self.mask_event(&event).map_or(json.raw().into(), |masked| masked.text.into())
     }
 
     /// Masks plain text, such as a note.
@@ -89,8 +113,17 @@ impl Masker {
 
     /// Its digits come from a keyed hash: without the library's salt, no guess can be tried against them.
     fn marker(&self, kind: &str, value: &str) -> String {
-        format!("{MARKER}{kind}:{}]", &self.digest(value)[..4])
+        let digits = &self.digest(value)[..markers::DIGITS];
+        let shown = self.short_markers.as_ref().map_or(digits, |short| short.shown(kind, digits));
+        format!("{MARKER}{kind}:{shown}]")
     }
+}
+
+fn is_named_after_prompt(event: &Frame<'_>) -> bool {
+    let (Some(name), Some(input)) = (event.text("name"), event.get("input")) else { return false };
+    let words = name.trim_end_matches('…');
+    let quotes = |said: Cow<'_, str>| said == words || words.contains(' ') && said.contains(words);
+    event.text("type").as_deref() == Some("run.started") && input.scalars().filter_map(Json::as_str).any(quotes)
 }
 
 /// Leaves out what was said to a model or by it. Tool calls, counts and times stay.

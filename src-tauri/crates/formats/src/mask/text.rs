@@ -7,7 +7,7 @@ use rastro_model::Json;
 use regex::Regex;
 
 use super::keys::{is_placeholder, secret_kind, without_scheme};
-use super::{MARKER, Masked, Masker, hints, walk};
+use super::{MARKER, Masked, Masker, flags, hints, markers, walk};
 
 /// JSON held in strings is unpacked down to this many levels. Below, the rules for text still apply.
 const MAX_NESTING: usize = 8;
@@ -63,8 +63,7 @@ static PERSONAL: LazyLock<[Rule; 3]> = LazyLock::new(|| {
 
 /// The end of a key that may name a secret, its closing quote, and the sign after it.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r#"(?i-u)(passw(?:or)?d|senha|secret|token|authorization|cookie|key)(\\*["']\]?)?([ \t]*(?:=>|:=|[:=])[ \t]*)"#;
+    let pattern = r#"(?i-u)(passw(?:or)?d|passphrase|senha|secret|token|authorization|cookie|key)(\\*["']\]?)?([ \t]*(?:=>|:=|[:=])[ \t]*)"#;
     Regex::new(pattern).expect("the built-in patterns parse")
 });
 
@@ -85,6 +84,7 @@ impl Masker {
         if hints::any_in(text) {
             find_by_rules(&*SECRETS, true, text, &mut finds);
             find_assignments(text, &mut finds);
+            finds.extend(flags::find(text).into_iter().map(|(range, kind)| Find { range, kind, is_secret: true }));
         }
         if self.personal && text.bytes().any(|byte| byte == b'@' || byte.is_ascii_digit()) {
             find_by_rules(&*PERSONAL, false, text, &mut finds);
@@ -106,7 +106,8 @@ impl Masker {
         if finds.is_empty() {
             return None;
         }
-        let marker_end = |start: usize| text.as_bytes()[start..].iter().take(32).position(|&byte| byte == b']');
+        let marker_end =
+            |start: usize| text.as_bytes()[start..].iter().take(markers::LONGEST).position(|&byte| byte == b']');
         let markers: Vec<_> =
             text.match_indices(MARKER).filter_map(|(start, _)| Some(start..start + marker_end(start)? + 1)).collect();
         finds.retain(|find| {
@@ -165,7 +166,7 @@ fn find_assignments(text: &str, finds: &mut Vec<Find>) {
 }
 
 /// What stands between the quotes that `rest` starts with. They may be escaped, at any depth.
-fn quoted_value(rest: &str) -> Option<Range<usize>> {
+pub(super) fn quoted_value(rest: &str) -> Option<Range<usize>> {
     let escapes = rest.bytes().take_while(|&byte| byte == b'\\').count();
     let quote = *rest.as_bytes().get(escapes).filter(|byte| matches!(byte, b'"' | b'\''))?;
     let start = escapes + 1;
@@ -220,7 +221,7 @@ fn bare_value(key: &str, sign: &str, rest: &str) -> Option<Range<usize>> {
 }
 
 /// Tells `Bearer 9f2c…` from `bearer authentication`, `Bearer token-based` and `Bearer ACCESS_TOKEN`.
-fn is_no_word(value: &str) -> bool {
+pub(super) fn is_no_word(value: &str) -> bool {
     let humps = value.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let is_mixed = value.bytes().any(|byte| byte.is_ascii_digit() || b"=@#%+".contains(&byte)) || humps.count() > 2;
     is_mixed

@@ -4,12 +4,14 @@ use rastro_model::Json;
 use rastro_model::object::{push_quoted, string_len};
 
 use super::keys::{is_placeholder, secret_kind, without_scheme};
-use super::{Masked, Masker};
+use super::{Masked, Masker, flags};
 
 /// What is known of the object or array being passed through.
 #[derive(Clone, Copy, Default)]
 struct Scope {
     is_object: bool,
+    /// Where the items of an array start.
+    items_from: Option<usize>,
     /// The next text value is a secret of this kind.
     secret: Option<&'static str>,
     /// The object is a pair such as `{"key": "db.password", "value": …}`, and names a secret.
@@ -38,7 +40,7 @@ pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
             }
             b'[' => {
                 outer.push(scope);
-                scope = Scope { secret: scope.secret, ..Scope::default() };
+                scope = Scope { secret: scope.secret, items_from: Some(end), ..Scope::default() };
             }
             b'}' | b']' => scope = outer.pop().unwrap_or_default(),
             b'"' => {
@@ -51,6 +53,11 @@ pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
                 } else if let Some(kind) = scope.secret.filter(|_| !is_placeholder(&text)) {
                     let secret = without_scheme(&text);
                     let marked = [&text[..text.len() - secret.len()], &masker.marker(kind, secret)].concat();
+                    replacement = Some(Masked { text: marked, held_secret: true });
+                } else if let Some((start, kind)) =
+                    scope.items_from.and_then(|from| flags::find_in_item(&raw[from..at], &text))
+                {
+                    let marked = [&text[..start], &masker.marker(kind, &text[start..])].concat();
                     replacement = Some(Masked { text: marked, held_secret: true });
                 }
                 if replacement.is_none() && !scope.at_structure {

@@ -1,6 +1,6 @@
 //! Secrets go, and nothing else does.
 
-use rastro_formats::{Links, Masker, Reader};
+use rastro_formats::{Links, Masker, Reader, ShortMarkers, markers_in, with_short_markers};
 use rastro_model::Json;
 use rastro_model::settings::Masking;
 use serde_json::json;
@@ -150,4 +150,66 @@ fn prompts_can_be_left_out() {
 fn warnings_are_masked() {
     let library = Library::of(format!("{{\"type\":\"a\",\"at\":1}}\n{{\"type\":\"a\",\"at\":\"TOKEN={VALUE}\"}}"));
     assert!(library.warnings[0].1.contains("TOKEN=[masked:token:"), "{:?}", library.warnings);
+}
+
+#[test]
+fn values_after_flags_go() {
+    for command in [
+        "tool --password VALUE run",
+        "tool --db-password 'VALUE'",
+        "tool --token \"VALUE\" --verbose",
+        "gpg --passphrase VALUE -d a.gpg",
+        "curl -s 'https://example.com/?a=1&b=2' -u name:VALUE",
+        "curl --user=\"name:VALUE\" https://example.com",
+        "sshpass -p VALUE ssh host",
+        "docker login -u name -p VALUE example.com",
+        "mysqldump -u root -pVALUE shop",
+    ] {
+        assert_masked(json!(command.replace("VALUE", VALUE)), VALUE);
+    }
+    let masker = masker(Masking::default());
+    assert!(!masker.mask_text(&format!("tool --api-key \\\n  {VALUE}")).contains(VALUE));
+    for words in [
+        json!(["tool", "--token", VALUE]),
+        json!(["mysql", format!("-p{VALUE}")]),
+        json!(["curl", "-u", format!("name:{VALUE}")]),
+    ] {
+        assert!(!masker.mask_json(Json::trusted(&words.to_string())).contains(VALUE), "{words}");
+    }
+}
+
+#[test]
+fn harmless_flags_and_words_about_flags_stay() {
+    for text in [
+        "docker run -p 8080:80 -u 1000:1000 image",
+        "curl https://example.com && docker exec -u 1000:1000 box id",
+        "docker login example.com; mkdir -p out",
+        "mysql -u root -p shop",
+        "psql --no-password shop",
+        "docker login --password-stdin example.com",
+        "tool --token $TOKEN --max-tokens 100 --password --verbose",
+        "--api-key API_KEY  the key; pass --token to log in",
+        "sort --key 2 file",
+    ] {
+        assert_eq!(masker(Masking::default()).mask_text(text), text);
+    }
+}
+
+#[test]
+fn values_do_not_share_a_marker_and_a_short_one_keeps_to_its_first() {
+    let masker = masker(Masking { personal: true, ..Masking::default() });
+    let mask_all = |masker: &Masker| {
+        (0..2000).map(|n| masker.mask_text(&format!("p{n}@example.com")).into_owned()).collect::<Vec<_>>()
+    };
+    let distinct = |markers: &[String]| markers.iter().collect::<std::collections::HashSet<_>>().len();
+    let released: Vec<_> = mask_all(&masker).iter().map(|marker| with_short_markers(marker)).collect();
+    assert!(distinct(&mask_all(&masker)) == 2000 && distinct(&released) < 2000);
+
+    let short = std::sync::Arc::new(ShortMarkers::default());
+    short.extend(
+        markers_in(&released.concat()).map(|(kind, digits)| (ShortMarkers::name_of(kind, digits).unwrap(), None)),
+    );
+    let now = mask_all(&masker.keeping(short));
+    assert_eq!(distinct(&now), 2000);
+    assert_eq!(now.iter().zip(&released).filter(|(now, then)| now == then).count(), distinct(&released));
 }
