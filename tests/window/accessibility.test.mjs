@@ -21,7 +21,8 @@ test("axe-core finds nothing on any screen, in light or dark, at 1024 × 700", (
 
     await check("first start", () => app.find("h1", "Drop your agent"));
     await app.click("button", "Try the examples");
-    await check("timeline and a conversation", () => show("triage", "1", "j"));
+    await check("a conversation", () => show("triage", "0", "j", "j", "Enter"));
+    await check("timeline and a model's messages", () => show("triage", "1", "j"));
     await check("events and raw JSON", () => show("promo", "2", "j"));
     await check("a finding", () => show("promo", "1", "e"));
     await check("graph", () => show("report", "3"));

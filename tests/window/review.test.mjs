@@ -58,7 +58,7 @@ test("a bar in the overview opens its runs", () =>
     await app.gone(".overview");
     await app.keys("7");
     await app.find(".review-bar", "support-38");
-    assert.deepEqual(await app.texts(".review-entry .clip"), ["support-38", "support-37"]);
+    assert.deepEqual(await app.texts(".review-entry-id"), ["support-38", "support-37"]);
 
     await app.keys("Alt+ArrowLeft", "Alt+ArrowLeft");
     await app.click(".overview-list button", "Repeated call");

@@ -29,6 +29,7 @@ test("a log's markup, links and remote images are text, and the page can reach n
       return app.texts("body :is(img[src^=http], a[href^=http], script, iframe)");
     };
     await app.find("h1", markup);
+    await app.click(".tabs button", "Timeline");
     await app.settle();
     await app.keys("j");
     for (const text of [markup, `${address}/image`, `${address}/link`]) await app.find(".prose", text);
@@ -37,7 +38,7 @@ test("a log's markup, links and remote images are text, and the page can reach n
     await app.keys("j");
     await app.find("#detail h2", markup);
     await app.find(".json-line", markup);
-    for (const view of "1234567") {
+    for (const view of "01234567") {
       await app.keys(view);
       assert.deepEqual(await liveElements(), []);
     }

@@ -42,6 +42,7 @@ test("a LangGraph recording: a call's arguments, filters by type and by content,
 test("the keys move, fold, zoom and go back; conversations and edits read as such", () =>
   withWindow({ args: ["fixtures/examples/basics"] }, async (app) => {
     const width = () => app.run((selector) => document.querySelector(`${selector} .bar`).offsetWidth, SELECTED);
+    await app.click(".tabs button", "Timeline");
     await app.find(ROW, "get_tracking");
     await app.keys("j");
     await app.find("[data-field=input] [data-role=user]", "My order 4471");
@@ -106,6 +107,7 @@ test("a value is read exactly, filtered by, copied and loaded on demand", () => 
 test("the names' column is widened by dragging and by keys, and the waterfall gives way", () =>
   withWindow({ args: ["fixtures/examples/basics"] }, async (app) => {
     const width = (selector) => app.run((it) => document.querySelector(it).offsetWidth, `${ROW} ${selector}`);
+    await app.click(".tabs button", "Timeline");
     const origin = await app.find(".name-edge");
     await app.find(ROW, "get_tracking");
     const [names, track] = [await width(".call-cells"), await width(".call-track")];

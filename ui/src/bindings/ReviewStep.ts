@@ -10,6 +10,6 @@ export type ReviewStep = {
  */
 id: CallId, call_id: string, kind: CallKind, name: string, status: CallStatus, 
 /**
- * Its error class, and the start of its arguments or else its tokens.
+ * Its error class, and its command, path, query or first words.
  */
 summary: string, duration_ms: number | null, cost_usd: number | null, notes: Array<Note>, };

@@ -11,6 +11,18 @@ export type TimelineRow = {
  */
 call: CallId | null, kind: CallKind | null, status: CallStatus | null, parent: CallId | null, name: string, 
 /**
+ * Its command, path, query or first words.
+ */
+summary: string | null, is_path: boolean, 
+/**
+ * The number of the turn whose first row it is, in a run of several turns.
+ */
+opens_turn: number | null, 
+/**
+ * It failed, or its output says that it did.
+ */
+went_wrong: boolean, 
+/**
  * Present if the call was tried more than once.
  */
 attempt: number | null, depth: number, beneath: number, is_folded: boolean, 

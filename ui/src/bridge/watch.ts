@@ -37,7 +37,7 @@ function showLoaded({ run_id, graph_file, error, was_cancelled }: NonNullable<Li
   if (run_id && (stepsAtLoad ?? Number.POSITIVE_INFINITY) >= useHistory.getState().back.length) {
     const { view } = viewState();
     go(
-      { run: run_id, filter: "", view: view === "answer" ? "timeline" : view, params: { graphFile: null } },
+      { run: run_id, filter: "", view: view === "answer" ? "conversation" : view, params: { graphFile: null } },
       { replace: stepsAtLoad === 0 },
     );
   }

@@ -75,12 +75,27 @@ function NamedIcon({ icon: Icon, tone, name }: Look & { name: string }) {
   return <Icon className={`icon-${tone}`} role="img" aria-label={name} />;
 }
 
-export function Status({ status }: { status: RunStatus | CallStatus }) {
+/** A run whose log states no outcome has only ended with an answer, so it is not shown as a success. */
+const ANSWERED: Look = { icon: MessageSquare, tone: "neutral" };
+
+interface StatusProps {
+  status: RunStatus | CallStatus;
+  inferred?: boolean;
+}
+
+export function Status({ status, inferred }: StatusProps) {
+  if (inferred) {
+    return (
+      <Chip {...ANSWERED} title="It ended with an answer. The log does not say whether it succeeded.">
+        Answered
+      </Chip>
+    );
+  }
   return <Chip {...STATUSES[status]}>{sentenceCase(status)}</Chip>;
 }
 
-export function StatusIcon({ status }: { status: RunStatus | CallStatus }) {
-  return <NamedIcon {...STATUSES[status]} name={status} />;
+export function StatusIcon({ status, inferred }: StatusProps) {
+  return inferred ? <NamedIcon {...ANSWERED} name="answered" /> : <NamedIcon {...STATUSES[status]} name={status} />;
 }
 
 export function SeverityIcon({ severity }: { severity: Severity }) {

@@ -9,7 +9,7 @@ import { Button, DetailHead, Facts, Failure, KindIcon, Section, Status } from ".
 import { formatCost, formatCount, formatDuration, sentenceCase } from "../format";
 import { NoteEditor } from "../review";
 import { PriceModel } from "../settings";
-import { select } from "../state/view";
+import { CallButton } from "./CallButton";
 import { RawEvent } from "./EventDetail";
 import { Evidence, Source } from "./Evidence";
 import { Payloads, useMessages } from "./Payloads";
@@ -107,14 +107,6 @@ export function tokenFacts(usage: Usage | null) {
     "Tokens in": formatCount(usage.input_tokens) + cached + written,
     "Tokens out": formatCount(usage.output_tokens),
   };
-}
-
-export function CallButton({ call, children }: { call: CallLink; children: ReactNode }) {
-  return (
-    <button type="button" className="link" onClick={() => select({ call: call.call })}>
-      {children}
-    </button>
-  );
 }
 
 function Attempt({ call }: { call: CallLink }) {

@@ -6,6 +6,7 @@ import { FindingCards } from "../findings";
 import { shortRef } from "../format";
 import type { Selection } from "../state/view";
 import { CallDetail } from "./CallDetail";
+import { ChangesDetail } from "./ChangesDetail";
 import { EventDetail } from "./EventDetail";
 import { RunDetail } from "./RunDetail";
 
@@ -14,6 +15,7 @@ export function Detail({ runId, selection }: { runId: string; selection: Selecti
   const { event, call, artifact } = selection;
   const findings = <FindingCards runId={runId} selection={selection} />;
   if (event !== undefined) return <EventDetail key={runId} runId={runId} event={event} findings={findings} />;
+  if (selection.file !== undefined) return <ChangesDetail key={runId} {...{ runId, selection, findings }} />;
   if (call !== undefined) return <CallDetail key={runId} runId={runId} call={call} findings={findings} />;
   if (selection.run) return <RunDetail key={runId} runId={runId} />;
   if (artifact !== undefined) {

@@ -4,7 +4,7 @@ import type { EventId } from "../bindings/EventId";
 import { useAnswer } from "../bridge/api";
 import { useTimes } from "../bridge/library";
 import { DetailHead, Failure, JsonTree, KindIcon, Section } from "../components";
-import { CallButton } from "./CallDetail";
+import { CallButton } from "./CallButton";
 import { Source } from "./Evidence";
 import { valueSource } from "./source";
 

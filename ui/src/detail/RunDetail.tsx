@@ -45,6 +45,7 @@ export function RunDetail({ runId }: { runId: string }) {
     "Tool calls": link(formatCount(run.tool_calls), () => showCategory("tool")),
     Failed: run.failed_tool_calls > 0 && link(plural(run.failed_tool_calls, "tool call"), () => showCategory("failed")),
     ...tokenFacts(usage),
+    Session: run.session_id && link(run.session_id, () => filterByValue("session_id", run.session_id ?? "")),
     Models: run.models.join(", "),
   };
   return (
@@ -54,7 +55,7 @@ export function RunDetail({ runId }: { runId: string }) {
         kind="Run"
         id={runId}
         title={run.name ?? runId}
-        badge={<Status status={run.status} />}
+        badge={<Status status={run.status} inferred={run.status_inferred} />}
       >
         {formatDuration(run.duration_ms)} · {formatCost(run.cost_usd, run.unpriced_calls)}
       </DetailHead>

@@ -12,7 +12,11 @@ function queue(run_id: string, find: (from: Selection) => Promise<Selection | un
     const { run, view } = viewState();
     // Other views hold the detail panel with content of their own.
     if (selection && run === run_id)
-      go({ view: view === "events" ? view : "timeline", selection, params: { category: null } });
+      go({
+        view: view === "events" || view === "conversation" ? view : "timeline",
+        selection,
+        params: { category: null },
+      });
   };
   steps = steps.then(take).catch(notifyError);
 }

@@ -4,7 +4,7 @@ import { TriangleAlert } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Group, Panel, Separator } from "react-resizable-panels";
 import { useLibrary } from "../bridge/watch";
-import { Boundary, Button, EmptyState } from "../components";
+import { Boundary, Button, EmptyState, Segmented } from "../components";
 import { useSlots } from "../components/panels";
 import { Detail } from "../detail/Detail";
 import { RunList } from "../runs/RunList";
@@ -19,7 +19,12 @@ import { Notices } from "./Notices";
 import { openFiles, openFolder, showExamples } from "./opening";
 import { StatusBar } from "./StatusBar";
 import { TopBar } from "./TopBar";
-import { isAcrossRuns, VIEWS } from "./views";
+import { isAcrossRuns, libraryView, VIEWS } from "./views";
+
+const PARTS = [
+  { value: "conversation" as const, label: "Runs" },
+  ...VIEWS.filter(({ ofLibrary }) => ofLibrary).map(({ id, title }) => ({ value: id, label: title })),
+];
 
 const setDetailSlot = (detail: HTMLElement | null) => void useSlots.setState({ detail });
 
@@ -52,9 +57,9 @@ export function App() {
     { title: "Switch between light and dark", run: flipTheme },
     ...VIEWS.map(({ id, title }, index) => ({
       title: `Show ${title}`,
-      keys: [`${index + 1}`],
+      keys: [`${index}`],
       group: "Views",
-      run: () => go({ view: id }),
+      run: () => go({ view: id, params: { timelineStandsInFor: null } }),
     })),
   ]);
 
@@ -95,10 +100,12 @@ function Workspace() {
   const selection = useView((state) => state.selection);
   const isClaimed = useSlots((slots) => slots.detailClaims > 0);
   const [showsRuns, setShowsRuns] = useState(true);
-  const detailWidth = useRef(innerWidth < 1200 ? 290 : 336);
-  const { run: whole, call, event, finding, artifact } = selection;
+  const detailWidth = useRef(innerWidth < 1200 ? 290 : 380);
+  const { run: whole, call, event, finding, artifact, file } = selection;
   const hasDetail =
-    run !== null && !isAcrossRuns(view) && (whole ?? call ?? event ?? finding ?? artifact) !== undefined;
+    run !== null &&
+    !isAcrossRuns(view) &&
+    [whole, call, event, finding, artifact, file].some((part) => part !== undefined);
   useFrameCommands([
     { title: "Hide or show the list of runs", keys: ["b"], group: "Runs", run: () => setShowsRuns(!showsRuns) },
   ]);
@@ -106,6 +113,12 @@ function Workspace() {
   return (
     <div className="workspace">
       <nav id="runs" aria-label="Runs" hidden={!showsRuns}>
+        <Segmented
+          label="Part of the library"
+          value={libraryView(view)?.id ?? "conversation"}
+          options={PARTS}
+          onChange={(view) => go({ view, selection: {} })}
+        />
         <Boundary>
           <RunList />
         </Boundary>

@@ -8,15 +8,18 @@ import { fileName, formatCount, plural } from "../format";
 import { KeysDialog } from "../palette/KeysDialog";
 import { SourceSwitches } from "../sources";
 import { useFrameCommands } from "../state/commands";
-import { useView } from "../state/view";
+import { useView, type ViewId } from "../state/view";
 
-const TIMELINE_HINTS = { "j k": "move", "w s": "zoom", "a d": "pan", f: "fit" };
+const VIEW_HINTS: Partial<Record<ViewId, Record<string, string>>> = {
+  conversation: { "j k": "move", n: "next turn", "→": "unfold", f: "find" },
+  timeline: { "j k": "move", "w s": "zoom", "a d": "pan", f: "fit" },
+};
 const RUN_HINTS = { e: "next finding", "[ ]": "change run" };
 
 export function StatusBar({ runs }: { runs: number | undefined }) {
   const loaded = useLibrary((library) => library.status?.loaded);
   const isReady = useLibrary((library) => library.status !== undefined);
-  const isTimeline = useView((state) => state.view === "timeline");
+  const view = useView((state) => state.view);
   const utc = useSettings()?.window.utc ?? false;
   const [dialog, setDialog] = useState<"keys" | "skipped">();
   const close = () => setDialog(undefined);
@@ -44,7 +47,7 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
         <button type="button" onClick={() => setDialog("keys")}>
           <kbd>?</kbd> all keys
         </button>
-        {Object.entries(runs ? { ...(isTimeline && TIMELINE_HINTS), ...RUN_HINTS } : {}).map(([keys, action]) => (
+        {Object.entries(runs ? { ...VIEW_HINTS[view], ...RUN_HINTS } : {}).map(([keys, action]) => (
           <span key={keys}>
             {keys.split(" ").map((key) => (
               <kbd key={key}>{key}</kbd>

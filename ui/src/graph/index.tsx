@@ -6,6 +6,7 @@ import { Workflow } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useRunFilter } from "../bridge/library";
 import { EmptyState, Failure, Segmented } from "../components";
+import { ToolsByUse } from "../conversation/ToolsByUse";
 import { fileName, plural } from "../format";
 import { useParam, useView } from "../state/view";
 import { Board } from "./Board";
@@ -60,6 +61,8 @@ function OneRun({ runId, children }: RunProps) {
   if (error) return <Failure error={error} />;
   if (!whole || !replay) return null;
   if (!whole.nodes.length) return <NothingToDraw />;
+  const isOneLoop = whole.basis === "calls" && whole.nodes.filter(({ kind }) => kind === "agent").length <= 1;
+  if (isOneLoop) return <ToolsByUse runId={runId}>{children}</ToolsByUse>;
   // While a run grows, the two answers may be of different shapes for an instant.
   const fits =
     moment && (["nodes", "edges", "loops"] as const).every((part) => moment[part].length === whole[part].length);

@@ -1,18 +1,23 @@
-import type { CallId } from "../bindings/CallId";
 import { useAnswer } from "../bridge/api";
 import "./header.css";
-import { Fragment } from "react";
 import type { RunRow } from "../bindings/RunRow";
 import { useTimes } from "../bridge/library";
 import { Boundary, Status } from "../components";
 import { FindingChips } from "../findings";
-import { go, viewState } from "../state/view";
 import { CostBar, TimeBar } from "./Bars";
+import { Digest } from "./Digest";
 import { RunMenu } from "./RunMenu";
+import { Story } from "./Story";
 
 export function RunHeader({ run }: { run: RunRow | undefined }) {
   const times = useTimes();
-  const story = useAnswer("run.story", run ? { run_id: run.run_id } : null, { keep: true }).data;
+  const request = run ? { run_id: run.run_id } : null;
+  const digest = useAnswer("conversation.digest", request, { keep: true }).data;
+  // Without changes or checks, the story says it all in less room.
+  const hasDigest = digest && (digest.files_changed > 0 || digest.checks.length > 0 || digest.follow_ups > 0);
+  const story = useAnswer(hasDigest ? "conversation.ending" : "run.story", digest ? request : null, {
+    keep: true,
+  }).data;
   if (!run)
     return (
       <div className="run-header">
@@ -27,7 +32,7 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
           <h1 className="clip" title={name}>
             {name}
           </h1>
-          <Status status={run.status} />
+          <Status status={run.status} inferred={run.status_inferred} />
           <span className="run-id muted num clip" title={`${run.run_id}\n${times.dateTime(run.started_at)}`}>
             {[run.started_at && times.clock(run.started_at), run.name && run.run_id].filter(Boolean).join(" · ")}
           </span>
@@ -39,33 +44,12 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
           </Boundary>
         </div>
       </div>
-      <p className="story">
-        {story?.map(({ text, call }, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a phrase is only its place in the story
-          <Fragment key={index}>
-            {call === null ? (
-              text
-            ) : (
-              <button type="button" className="story-link" onClick={() => showCall(call)}>
-                {text}
-              </button>
-            )}
-          </Fragment>
-        ))}
-      </p>
+      {hasDigest && digest && <Digest digest={digest} />}
+      <Story phrases={story} />
       <div className="run-bars">
         <TimeBar run={run} />
         <CostBar run={run} />
       </div>
     </div>
   );
-}
-
-function showCall(call: CallId) {
-  const { view } = viewState();
-  go({
-    view: view === "events" || view === "graph" ? view : "timeline",
-    selection: { call },
-    params: { category: null },
-  });
 }

@@ -15,5 +15,5 @@ export const seriesLook = ({ value }: RunSeries, index: number) => ({
 /** Narrows the list of runs to a part of those that `within` selects, and opens the costliest. */
 export function openRuns(within: string, part: { filter: string; leading_run: string | null }) {
   const filter = [within && part.filter ? `(${within})` : within, part.filter].filter(Boolean).join(" ");
-  go({ filter, run: part.leading_run, view: "timeline" });
+  go({ filter, run: part.leading_run, view: "conversation" });
 }

@@ -86,7 +86,7 @@ export function Outliers({ overview: { outliers } }: { overview: RunsOverview })
           type="button"
           className="row"
           title={`Against the median of the runs named ${name}`}
-          onClick={() => go({ run: run_id, view: "timeline" })}
+          onClick={() => go({ run: run_id, view: "conversation" })}
         >
           <span className="link clip">{run_id}</span>
           <span className="push num">{measure === "cost" ? formatCost(value) : formatDuration(value)}</span>

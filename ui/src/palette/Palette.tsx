@@ -57,7 +57,7 @@ function useEntries(typed: string): Entry[] {
     })),
     ...(found?.runs ?? []).map((row, index) => ({
       id: `run-${index}`,
-      icon: <StatusIcon status={row.status} />,
+      icon: <StatusIcon status={row.status} inferred={row.status_inferred} />,
       title: row.name,
       aside: `run ${row.run_id} · ${times.day(row.started_at)}`,
       run: () => openRun(row.run_id),

@@ -5,7 +5,7 @@ import type { ComparedPair } from "../bindings/ComparedPair";
 import type { ReviewStep } from "../bindings/ReviewStep";
 import type { RunRow } from "../bindings/RunRow";
 import { useAnswer } from "../bridge/api";
-import { useRunRow } from "../bridge/library";
+import { useRunRow, useTimes } from "../bridge/library";
 import { Button, EmptyState, Failure, StatusIcon, usePage, VirtualList } from "../components";
 import { formatCost, formatCount, formatDuration, sentenceCase } from "../format";
 import { useCommands } from "../state/commands";
@@ -124,13 +124,21 @@ function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => voi
 }
 
 function RunHead({ run }: { run: RunRow }) {
+  const times = useTimes();
   const labels = Object.entries(run.labels ?? {}).map(([key, value]) => `${key} ${value}`);
   return (
     <span className="row">
-      <StatusIcon status={run.status} />
-      <b className="review-step-name clip">{run.run_id}</b>
+      <StatusIcon status={run.status} inferred={run.status_inferred} />
+      <b className="review-step-name clip" title={run.run_id}>
+        {run.name ?? run.run_id}
+      </b>
       <span className="review-step-summary muted clip">
-        {[formatDuration(run.duration_ms), formatCost(run.cost_usd, run.unpriced_calls), ...labels].join(" · ")}
+        {[
+          ...(run.started_at ? [times.dateTime(run.started_at)] : []),
+          formatDuration(run.duration_ms),
+          formatCost(run.cost_usd, run.unpriced_calls),
+          ...labels,
+        ].join(" · ")}
       </span>
     </span>
   );

@@ -70,7 +70,7 @@ export function Patterns({ filter }: { filter: string }) {
         </p>
         {runs?.map((run) => (
           <div key={run.run_id} className="review-pattern-run row">
-            <StatusIcon status={run.status} />
+            <StatusIcon status={run.status} inferred={run.status_inferred} />
             <button
               type="button"
               className="link clip"

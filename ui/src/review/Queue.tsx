@@ -1,5 +1,6 @@
 import { Check, CircleCheck, FlaskConical, ListChecks, StickyNote } from "lucide-react";
 import { create } from "zustand";
+import type { RunRow } from "../bindings/RunRow";
 import type { SampleReason } from "../bindings/SampleReason";
 import { act, useAnswer } from "../bridge/api";
 import { Button, EmptyState, Failure, StatusIcon } from "../components";
@@ -23,6 +24,7 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
 
   const entries = queue?.entries ?? [];
   const open = entries.filter(({ reviewed }) => !reviewed);
+  const hasNamesake = ({ name }: RunRow) => name !== null && entries.filter(({ run }) => run.name === name).length > 1;
   const place = entries.findIndex(({ run }) => run.run_id === runId);
   const next = [...entries.slice(place + 1), ...entries].find(({ run, reviewed }) => !reviewed && run.run_id !== runId);
 
@@ -79,11 +81,16 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
                         className="review-entry row"
                         aria-current={run.run_id === runId}
                         data-reviewed={reviewed || undefined}
-                        title={run.name ?? undefined}
+                        title={run.run_id}
                         onClick={() => go({ run: run.run_id })}
                       >
-                        {reviewed ? <Check role="img" aria-label="reviewed" /> : <StatusIcon status={run.status} />}
-                        <span className="clip">{run.run_id}</span>
+                        {reviewed ? (
+                          <Check role="img" aria-label="reviewed" />
+                        ) : (
+                          <StatusIcon status={run.status} inferred={run.status_inferred} />
+                        )}
+                        <span className="clip">{run.name ?? run.run_id}</span>
+                        {hasNamesake(run) && <span className="review-entry-id muted clip">{run.run_id}</span>}
                         <span className="push muted num">{formatCost(run.cost_usd, run.unpriced_calls)}</span>
                       </button>
                     ),

@@ -38,9 +38,9 @@ export function RunPicker({
           {!peers?.length && <p className="muted">{error?.message ?? (peers && "No other run matches.")}</p>}
           {peers?.map((run) => (
             <button key={run.run_id} type="button" className="review-entry row" onClick={() => pick(run)}>
-              <StatusIcon status={run.status} />
-              <span className="clip">{run.run_id}</span>
-              <span className="muted clip">{run.name}</span>
+              <StatusIcon status={run.status} inferred={run.status_inferred} />
+              <span className="clip">{run.name ?? run.run_id}</span>
+              <span className="muted clip">{run.name && run.run_id}</span>
               <span className="push muted num">{times.day(run.started_at)}</span>
               <span className="review-figure num">{formatCost(run.cost_usd, run.unpriced_calls)}</span>
             </button>

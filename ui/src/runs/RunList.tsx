@@ -161,7 +161,7 @@ function RunRow({ row, when }: { row: RunListRow; when: string }) {
   return (
     <div className="run" data-run={row.run_id} title={`${row.name}\n${row.run_id}`}>
       <div className="row">
-        <StatusIcon status={row.status} />
+        <StatusIcon status={row.status} inferred={row.status_inferred} />
         <span className="run-label">
           <span className="run-name clip">{row.name}</span>
           {row.status !== "succeeded" && (

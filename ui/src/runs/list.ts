@@ -13,10 +13,13 @@ export async function runAt(scope: RunListScope, row: number) {
   return page.rows[0]?.run_id;
 }
 
-/** Opens a run. A view that shows no single run gives way to the timeline. */
+/** Opens a run. A view that shows no single run gives way to its conversation. */
 export function openRun(run: string, options?: { replace?: boolean }) {
   const { view } = viewState();
-  go({ run, view: view === "answer" || view === "overview" ? "timeline" : view, params: { graphFile: null } }, options);
+  go(
+    { run, view: view === "answer" || view === "overview" ? "conversation" : view, params: { graphFile: null } },
+    options,
+  );
 }
 
 /** Moves to the first run that the filter lists, unless the open one is among them. */
@@ -32,7 +35,7 @@ export async function followFilter() {
 /** Sets the search box, as if the user had typed this and pressed Enter. */
 export function search(filter: string) {
   const { view } = viewState();
-  go({ filter, view: view === "answer" ? "timeline" : view, params: { category: null } });
+  go({ filter, view: view === "answer" ? "conversation" : view, params: { category: null } });
   // The list says why, if the filter cannot be used.
   followFilter().catch(() => {});
 }

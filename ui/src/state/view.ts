@@ -2,7 +2,8 @@ import { create } from "zustand";
 import type { CallId } from "../bindings/CallId";
 import type { EventId } from "../bindings/EventId";
 
-export type ViewId = "timeline" | "events" | "graph" | "approvals" | "artifacts" | "overview" | "review" | "answer";
+export type ViewId =
+  "conversation" | "timeline" | "events" | "graph" | "approvals" | "artifacts" | "overview" | "review" | "answer";
 
 /** What is selected in the run. Several parts may be set at once, such as a node and the call of its visit. */
 export interface Selection {
@@ -14,6 +15,10 @@ export interface Selection {
   finding?: number;
   /** An `artifact_ref`. */
   artifact?: string;
+  /** A changed file, or `null` for the list of them. */
+  file?: string | null;
+  /** The number of a turn. */
+  turn?: number;
   node?: string;
   edge?: { from: string; to: string };
 }
@@ -40,7 +45,7 @@ interface History {
 const MOST_STEPS = 200;
 const START: History = {
   back: [],
-  now: { run: null, view: "timeline", filter: "", selection: {}, params: {} },
+  now: { run: null, view: "conversation", filter: "", selection: {}, params: {} },
   forward: [],
 };
 
@@ -58,6 +63,13 @@ export function go(change: Partial<ViewState>, { replace = false } = {}) {
 }
 
 export const select = (selection: Selection, options?: { replace?: boolean }) => go({ selection }, options);
+
+/** Selects a call, in a view that can show one. */
+export function showCall(call: CallId) {
+  const { view } = viewState();
+  const stays = view === "conversation" || view === "events" || view === "graph";
+  go({ view: stays ? view : "timeline", selection: { call }, params: { category: null } });
+}
 
 export function goBack() {
   const { back, now, forward } = useHistory.getState();

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronLeft, ChevronRight } from "lucide-react";
 import type { CSSProperties } from "react";
 import type { TimelineRow } from "../bindings/TimelineRow";
-import { KindIcon, SEVERITIES, SeverityIcon, StatusIcon } from "../components";
+import { KindIcon, PathText, SEVERITIES, SeverityIcon, StatusIcon } from "../components";
 import { formatCost, formatDuration, plural } from "../format";
 import { type Axis, clamp } from "./axis";
 import { MarkIcon } from "./marks";
@@ -15,17 +15,20 @@ const KIND_NOTES: Record<string, string> = { approval: "approval", auth: "sign-i
 
 export function Row({ row, axis }: { row: TimelineRow; axis: Axis }) {
   const indents = Math.min(row.depth, MOST_INDENTS);
-  const isFailed = row.status === "failed";
+  const isFailed = row.status === "failed" || row.went_wrong;
+  // What a model or a person said tells more than their name.
+  const isSpeech = row.summary !== null && (row.kind === "model" || row.kind === "user");
   const note = row.attempt ? `#${row.attempt}` : row.kind && row.kind !== row.name && KIND_NOTES[row.kind];
   return (
     <div
       className="call"
       data-failed={isFailed || undefined}
       data-group={row.beneath > 0 || undefined}
+      data-opens-turn={row.opens_turn ?? undefined}
       data-context={row.is_context || undefined}
     >
       <div className="call-cells">
-        <span className="call-title" title={row.name}>
+        <span className="call-title" title={[row.name, row.summary].filter(Boolean).join(": ")}>
           <span className="call-indent" style={{ "--indents": indents } as CSSProperties}>
             {row.depth > MOST_INDENTS && <span className="num">{row.depth}</span>}
           </span>
@@ -33,7 +36,17 @@ export function Row({ row, axis }: { row: TimelineRow; axis: Axis }) {
             {row.call !== null && row.beneath > 0 && (row.is_folded ? <ChevronRight /> : <ChevronDown />)}
           </span>
           {isFailed ? <StatusIcon status="failed" /> : <KindIcon kind={row.kind ?? "run"} />}
-          <span className="call-name clip">{row.name}</span>
+          {row.opens_turn !== null && <span className="call-turn small num">Turn {row.opens_turn}</span>}
+          <span className="call-name clip" data-leads={(row.summary !== null && !isSpeech) || undefined}>
+            {isSpeech ? row.summary : row.name}
+          </span>
+          {row.summary !== null &&
+            !isSpeech &&
+            (row.is_path ? (
+              <PathText className="call-summary soft" path={row.summary} />
+            ) : (
+              <span className="call-summary soft clip">{row.summary}</span>
+            ))}
           <span className="visually-hidden">
             , {[row.kind ?? "run", !isFailed && row.status].filter(Boolean).join(", ")},{" "}
           </span>

@@ -35,7 +35,7 @@ pub fn call_summary(run: &Run, index: CallIx) -> Option<String> {
         CallKind::Model => said(call.end).or_else(|| {
             let mut tools = run.event(call.end?).speech()?.tools.to_vec();
             tools.dedup();
-            Some(one_line(&format!("Calls {}", listed(&tools))))
+            (!tools.is_empty()).then(|| one_line(&format!("Calls {}", listed(&tools))))
         }),
         CallKind::User => said(call.end),
         CallKind::Agent => said(call.start),
@@ -45,6 +45,11 @@ pub fn call_summary(run: &Run, index: CallIx) -> Option<String> {
         }
         CallKind::Node | CallKind::Auth | CallKind::Span => None,
     }
+}
+
+/// Whether its summary is a path, which is best cut in the middle.
+pub fn is_about_a_path(run: &Run, call: CallIx) -> bool {
+    matches!(tool_summary(run, call), Some((Subject::Path, _)))
 }
 
 pub(crate) fn tool_summary(run: &Run, call: CallIx) -> Option<(Subject, String)> {
@@ -73,6 +78,8 @@ fn summarise(run: &Run, tool: &str, args: Json<'_>) -> Option<(Subject, String)>
         (Subject::Command, command_line(command))
     } else if let Some(words) = first_text(args, TITLE_KEYS).or(args.as_str()) {
         (Subject::Words, words.into())
+    } else if !args.is_object() {
+        (Subject::Arguments, args.raw().into())
     } else {
         let spelled = |value: Json<'_>| one_line(&value.as_text().unwrap_or(value.raw().into()));
         let pairs: Vec<_> = args.entries().take(8).map(|(key, value)| format!("{key}: {}", spelled(value))).collect();
@@ -94,7 +101,7 @@ fn command_line(command: Json<'_>) -> String {
         let line = script.lines().next().unwrap_or_default();
         let skipped = match line.strip_prefix("cd ") {
             Some(folder) => folder.find(['&', ';']).map_or(line.len(), |end| "cd ".len() + end),
-            None if line.starts_with('#') => line.len(),
+            None if line.starts_with('#') || line.trim_end() == "\\" => line.len(),
             None => break,
         };
         match script[skipped..].trim_start_matches(['&', ';', '\\', ' ', '\r', '\n']) {

@@ -1,5 +1,6 @@
 //! Events in, facts out: calls, time, cost, verdicts, the graph overlay and findings. Pure functions.
 
+mod actions;
 mod answers;
 mod approvals;
 mod artifacts;
@@ -27,8 +28,9 @@ mod turns;
 mod wording;
 mod workspace;
 
+pub use actions::{Action, action_of, describe_work};
 pub use attention::{attention, attention_reason, finding_title};
-pub use call_summary::{call_summary, one_line};
+pub use call_summary::{call_summary, is_about_a_path, one_line};
 use calls::Calls;
 pub use calls::call_row;
 pub use changes::{FileEdit, LineKind, edits_in, edits_of, files_changed};
@@ -38,7 +40,7 @@ pub use findings::{FINDINGS, FindingKind, cost_outliers, count_findings};
 use rastro_model::graph::Graph;
 use rastro_model::settings::FindingSettings;
 use rastro_model::{ArtifactClaim, Event, FoundBytes, Run};
-pub use story::{explain, last_checks, story};
+pub use story::{explain, last_checks, story, story_ending};
 pub use turns::Point;
 
 /// All that a run's analysis depends on besides its events.

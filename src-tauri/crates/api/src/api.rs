@@ -11,6 +11,7 @@ use rastro_engine::views::Views;
 use rastro_engine::{Engine, Job, OpenRun, ReadOptions, Result};
 use rastro_model::RunId;
 
+use crate::conversation::{Session, Sessions};
 use crate::following::Sources;
 use crate::host::{Dialog, Host};
 use crate::loading::{LibraryStatus, Loads};
@@ -38,11 +39,12 @@ pub struct Api {
 struct LazyLibrary {
     open: Box<dyn Fn() -> Result<Arc<Engine>> + Send + Sync>,
     views: Mutex<Option<Arc<Views>>>,
+    sessions: Sessions,
 }
 
 impl LazyLibrary {
     fn new(open: impl Fn() -> Result<Arc<Engine>> + Send + Sync + 'static) -> Self {
-        Self { open: Box::new(open), views: Mutex::default() }
+        Self { open: Box::new(open), views: Mutex::default(), sessions: Sessions::default() }
     }
 
     fn get(&self) -> Result<Arc<Views>> {
@@ -55,6 +57,7 @@ impl LazyLibrary {
 
     fn close(&self) {
         self.views.lock().take();
+        self.sessions.clear();
     }
 }
 
@@ -95,6 +98,11 @@ impl Api {
 
     pub(crate) fn run(&self, run_id: &RunId) -> Result<Arc<OpenRun>> {
         self.engine()?.open_run(run_id, &self.job)
+    }
+
+    pub(crate) fn session(&self, run_id: &RunId) -> Result<Arc<Session>> {
+        let library = if self.shows_examples() { &self.examples } else { &self.library };
+        library.sessions.get(&*self.engine()?, run_id, &self.job)
     }
 
     /// The user's library, even while the examples are shown.

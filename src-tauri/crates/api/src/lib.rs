@@ -1,6 +1,7 @@
 //! The typed door to Rastro. Each request is a type that declares its reply, and [`Api`] answers it.
 
 mod api;
+pub mod conversation;
 mod following;
 mod host;
 mod in_run;

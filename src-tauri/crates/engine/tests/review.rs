@@ -225,8 +225,8 @@ fn a_step_is_summed_up_in_plain_words() {
     let (_folder, engine) = library_with([
         json!({"type": "tool.failed", "tool": "sh", "error_class": "timeout", "args": {"command": "echo \"a\"\nls", "tries": 2}}),
         json!({"type": "tool.succeeded", "tool": "sum", "args": [1, 2]}),
-        json!({"type": "model.succeeded", "args": {}, "usage": {"input_tokens": 5, "output_tokens": 2}}),
+        json!({"type": "model.succeeded", "output": "Done.", "usage": {"input_tokens": 5, "output_tokens": 2}}),
     ]);
     let summaries: Vec<_> = engine.review_steps("log", 0..9).unwrap().steps.into_iter().map(|it| it.summary).collect();
-    assert_eq!(summaries, ["timeout · command: echo \"a\" ls · tries: 2", "[1,2]", "5 tokens in, 2 out"]);
+    assert_eq!(summaries, ["timeout · echo \"a\"…", "[1,2]", "Done."]);
 }

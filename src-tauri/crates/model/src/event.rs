@@ -244,7 +244,7 @@ fn speech(event_type: EventType, type_word: Option<&str>, entries: &[(Cow<'_, st
         RunStarted | Call(Agent, Start) | Call(User, Succeeded) => Speech::of_prompt(field("input")?),
         Other if type_word == Some("message.queued") => Speech::of_prompt(field("input")?),
         Call(Model, Start) => Speech::of_request(field("input")?),
-        Call(Model, Succeeded) => Speech::of_reply(field("output")?),
+        Call(Model, Succeeded) => Speech::of_reply(field("output"), field("reasoning")),
         RunFinished | Call(Agent, Succeeded) => Speech::of_answer(field("output")?),
         _ => None,
     }

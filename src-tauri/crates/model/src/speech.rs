@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::message::{self, ASSISTANT, Message, TOOL, USER};
+use crate::message::{self, ASSISTANT, Message, Part, TOOL, USER};
 use crate::{Json, Text};
 
 /// Longer words are cut here. The event keeps them whole.
@@ -17,6 +17,8 @@ pub struct Speech {
     pub text: Box<str>,
     /// Of a model's reply: the tools that it asks for.
     pub tools: Box<[Text]>,
+    /// Of a model's reply: the log has its reasoning too.
+    pub has_reasoning: bool,
     /// The value holds no words, and `text` is its JSON.
     pub is_data: bool,
     /// Of a request to a model: a hash of the reply that the repeated history has just before these words.
@@ -34,7 +36,7 @@ impl Speech {
     }
 
     fn unless_silent(self) -> Option<Self> {
-        (!self.text.is_empty() || !self.tools.is_empty()).then_some(self)
+        (!self.text.is_empty() || !self.tools.is_empty() || self.has_reasoning).then_some(self)
     }
 
     /// The `input` of a run, of an agent or of a person's reply.
@@ -68,12 +70,14 @@ impl Speech {
         Self { after: reply.map(|reply| Self::of(&reply.text()).hash()), ..Self::of(&last.text()) }.unless_silent()
     }
 
-    pub(crate) fn of_reply(output: Json<'_>) -> Option<Self> {
-        let mut messages = message::read(output, ASSISTANT);
+    pub(crate) fn of_reply(output: Option<Json<'_>>, reasoning: Option<Json<'_>>) -> Option<Self> {
+        let mut messages = output.map(|output| message::read(output, ASSISTANT)).unwrap_or_default();
         messages.retain(|message| message.role == ASSISTANT);
         let texts: Vec<_> = messages.iter().map(Message::text).filter(|text| !text.is_empty()).collect();
         let tools = messages.iter().flat_map(Message::tool_calls).map(|call| Text::from(&call.name)).collect();
-        Self { tools, ..Self::of(&texts.join("\n\n")) }.unless_silent()
+        let has_reasoning = reasoning.is_some_and(|reasoning| reasoning.raw() != "\"\"")
+            || messages.iter().flat_map(|message| &message.parts).any(|part| matches!(part, Part::Reasoning(_)));
+        Self { tools, has_reasoning, ..Self::of(&texts.join("\n\n")) }.unless_silent()
     }
 
     /// Whether these words come right after that reply, in a request that repeats the history.

@@ -55,6 +55,9 @@ pub struct LastCheck {
     pub times: u32,
     #[serde(skip)]
     pub call: CallIx,
+    /// It passed, but is only a part of this command, which failed when it was last run.
+    #[serde(skip)]
+    pub wider_failure: Option<(CallIx, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

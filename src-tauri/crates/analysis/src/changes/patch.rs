@@ -24,8 +24,10 @@ pub(super) fn enveloped(text: &str) -> Vec<FileEdit> {
             } else if let Some(path) = line.strip_prefix("*** Move to: ") {
                 files.last_mut().into_iter().for_each(|moved| moved.kind = Deleted);
                 files.push(FileEdit::new(path.trim(), Created, Content::Unknown));
-            } else if let Some(file) = files.last_mut().filter(|_| line != "*** End of File") {
-                add_line(file, line);
+            } else if line != "*** End of File" {
+                let mut file = files.pop().unwrap_or_else(|| FileEdit::new("", Edited, Content::Unknown));
+                add_line(&mut file, line);
+                files.push(file);
             }
         }
     }

@@ -85,7 +85,7 @@ fn patched_files(args: Json<'_>, path: &str, is_editing_tool: bool) -> Vec<FileE
     let files = |text: &str| {
         if is_editing_tool && patch::is_unified(text) {
             patch::unified(text, path)
-        } else if applies {
+        } else if applies || text.starts_with(patch::BEGIN) {
             patch::enveloped(text)
         } else {
             Vec::new()

@@ -7,33 +7,44 @@ mod waits;
 mod work;
 
 pub use facts::explain;
-use rastro_model::{CallIx, CallKind, CallStatus, EventIx, Finding, Phrase, Run, RunStatus, Severity};
+use rastro_model::{CallIx, CallKind, CallStatus, EventIx, Finding, LastCheck, Phrase, Run, RunStatus, Severity};
 use sentence::Sentence;
 pub use work::last_checks;
 
 use crate::summary;
 use crate::wording::{artifact_name, brief, counted, dollars, spoken};
 
-/// With less than this to say, the story names the slowest step.
+/// With less than this to say, the story of a quiet run names the slowest step.
 const FEWEST_SENTENCES: usize = 3;
 
 pub fn story(run: &Run) -> Vec<Phrase> {
     let checks = last_checks(run, &run.checks);
-    let mut sentences: Vec<_> = work::asked(run).into_iter().collect();
-    let work: Vec<_> = work::changed(run).into_iter().chain(work::checked(run, &checks)).collect();
-    let waited = waits::tell(run);
-    // A run whose work says nothing leaves room for a second trouble.
-    let room = if work.is_empty() && waited.is_none() { 2 } else { 1 };
-    let told_checks = checks.iter().map(|check| check.call).collect();
-    let troubles = troubles(run, told_checks, work.is_empty()).into_iter().take(room);
-    let mut troubles: Vec<_> = troubles.collect();
-    troubles.sort_by_key(|&(event, _)| event);
-    sentences.extend(work.into_iter().chain(troubles.into_iter().map(|(_, sentence)| sentence)).chain(waited));
-    sentences.extend(ending(run));
-    if sentences.len() < FEWEST_SENTENCES && run.row.status == RunStatus::Succeeded && !run.row.status_inferred {
+    let mut sentences: Vec<_> = work::asked(run).into_iter().chain(work::changed(run)).collect();
+    let closing = closing_sentences(run, &checks);
+    let is_quiet = closing.len() == 1 && run.row.status == RunStatus::Succeeded && !run.row.status_inferred;
+    sentences.extend(work::checked(run, &checks).into_iter().chain(closing));
+    if is_quiet && sentences.len() < FEWEST_SENTENCES {
         sentences.extend(slowest(run));
     }
     Sentence::join(sentences)
+}
+
+/// What the story tells after the checks: the gravest trouble, the waits and the end.
+pub fn story_ending(run: &Run) -> Vec<Phrase> {
+    Sentence::join(closing_sentences(run, &last_checks(run, &run.checks)))
+}
+
+fn closing_sentences(run: &Run, checks: &[LastCheck]) -> Vec<Sentence> {
+    let (waited, has_work) = (waits::tell(run), !checks.is_empty() || !run.changes.is_empty());
+    // Every try of a check that the story has told of already.
+    let wider = checks.iter().filter_map(|check| Some(&check.wider_failure.as_ref()?.1));
+    let commands: Vec<_> = checks.iter().map(|check| &check.command).chain(wider).collect();
+    let told = run.checks.iter().filter(|check| commands.contains(&&check.command)).map(|check| check.call);
+    let mut troubles = troubles(run, told.collect(), !has_work);
+    // A run whose work says nothing leaves room for a second trouble.
+    troubles.truncate(if has_work || waited.is_some() { 1 } else { 2 });
+    troubles.sort_by_key(|&(event, _)| event);
+    troubles.into_iter().map(|(_, sentence)| sentence).chain(waited).chain(ending(run)).collect()
 }
 
 /// One trouble of each kind, the gravest first, each with the event at which it happened.
@@ -109,13 +120,6 @@ impl Told<'_> {
     }
 }
 
-/// `14 minutes`, or `14 minutes of work` where the rest of the time was the person's.
-fn working_time(run: &Run) -> Option<String> {
-    let of_turns = run.turns.iter().filter_map(|turn| turn.duration_ms).sum();
-    let whole = run.row.duration_ms?;
-    Some(if run.turns.len() > 1 && of_turns < whole { spoken(of_turns) + " of work" } else { spoken(whole) })
-}
-
 fn cost(run: &Run) -> Option<String> {
     let at_least = if run.row.unpriced_calls > 0 { "at least " } else { "" };
     let cost = run.row.cost_usd.filter(|&cost| cost > 0.0)?;
@@ -124,11 +128,17 @@ fn cost(run: &Run) -> Option<String> {
 
 fn success(run: &Run) -> Sentence {
     let row = &run.row;
-    let time = |word: &str| working_time(run).map(|time| format!(" {word} {time}")).unwrap_or_default();
+    let time = |word: &str| row.duration_ms.map(|millis| format!(" {word} {}", spoken(millis))).unwrap_or_default();
     let cost = cost(run).map(|cost| format!(", for {cost}")).unwrap_or_default();
     if row.status_inferred {
         let answer = run.turns.last().and_then(|turn| turn.answer_call);
-        return Sentence::opening("Ended with ").link("an answer", answer).text(time("after") + &cost);
+        // Most of a session's time may be the person's.
+        let of_turns = run.turns.iter().filter_map(|turn| turn.duration_ms).reduce(i64::saturating_add);
+        let time = match of_turns.filter(|_| run.turns.len() > 1) {
+            Some(millis) => format!("; its turns took {}", spoken(millis)),
+            None => time("after"),
+        };
+        return Sentence::opening("Ended with ").link("an answer", answer).text(time + &cost);
     }
     let counts = [(row.model_calls, "model call"), (row.tool_calls, "tool call")];
     let calls: Vec<_> =

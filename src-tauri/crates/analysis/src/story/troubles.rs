@@ -7,6 +7,9 @@ use crate::approvals::misfit;
 use crate::changes::relative_path;
 use crate::wording::{approver, artifact_name, brief, dollars, how_it_ended, listed, spoken};
 
+/// Of a longer path, a sentence gives only the file's name.
+const LONGEST_PATH: usize = 60;
+
 /// Whether [`failure`] tells it, as part of what became of its call.
 pub(super) fn is_about_failure(finding: &Finding) -> bool {
     matches!(finding.finding, "partial-effect" | "unknown-effect" | "ignored-error")
@@ -95,7 +98,10 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
     let file = || {
         let named = finding.names.get("path").and_then(|path| path.as_str());
         let changed = || Some(&*run.changes_of(finding.call?).first()?.path);
-        named.or_else(changed).map_or("a file".into(), |path| brief(&relative_path(path, run.cwd.as_deref())))
+        named.or_else(changed).map_or("a file".into(), |path| {
+            let path = relative_path(path, run.cwd.as_deref());
+            brief(if path.len() > LONGEST_PATH { crate::paths::file_name(&path) } else { &path })
+        })
     };
     let node = |opening: &str| Sentence::default().text(opening).link(said("node"), finding.call);
     let approval = || run.approvals.iter().find(|approval| Some(approval.call) == finding.call);

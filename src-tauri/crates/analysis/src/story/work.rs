@@ -25,9 +25,24 @@ pub fn last_checks(run: &Run, checks: &[Check]) -> Vec<LastCheck> {
             changes_since: (run.changes.len() - run.changes.partition_point(|change| change.call <= call)) as u32,
             times: alike.take_while(|check| check.result == last.result).count() as u32,
             call,
+            wider_failure: wider_failure(last, of_kind()).map(|wider| (wider.call, wider.command.clone())),
         })
     };
     CheckKind::ALL.iter().filter_map(last_of).collect()
+}
+
+/// `go test ./...` is wider than `go test ./cart`, and `pytest -q` than `pytest tests/a.py`. The latest comes first.
+fn wider_failure<'a>(last: &Check, mut earlier: impl Iterator<Item = &'a Check>) -> Option<&'a Check> {
+    fn scope(check: &Check) -> Vec<&str> {
+        check
+            .command
+            .split_whitespace()
+            .filter(|word| !word.starts_with('-') && !matches!(*word, "." | "./..."))
+            .collect()
+    }
+    let own = scope(last);
+    let is_wider = |check: &&Check| scope(check).len() < own.len() && own.starts_with(&scope(check));
+    earlier.find(is_wider).filter(|wider| wider.result == CheckResult::Failed && last.result == CheckResult::Passed)
 }
 
 pub(super) fn asked(run: &Run) -> Option<Sentence> {
@@ -70,7 +85,10 @@ pub(super) fn changed(run: &Run) -> Option<Sentence> {
 
 /// What passed, in one sentence, and what did not, in another.
 pub(super) fn checked(run: &Run, checks: &[LastCheck]) -> Vec<Sentence> {
-    let (passed, others): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.result == CheckResult::Passed);
+    let (passed, mut others): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.result == CheckResult::Passed);
+    // Beside a test, a build or a lint that told nothing is not worth a word.
+    let has_test = checks.iter().any(|check| check.check == CheckKind::Test);
+    others.retain(|check| check.result == CheckResult::Failed || check.check == CheckKind::Test || !has_test);
     let mut sentences = Vec::new();
     if let Some(stalest) = passed.iter().max_by_key(|check| check.changes_since) {
         let kinds: Vec<_> = passed.iter().map(|check| check.check.as_str()).collect();
@@ -82,6 +100,10 @@ pub(super) fn checked(run: &Run, checks: &[LastCheck]) -> Vec<Sentence> {
         };
         let last = Sentence::opening("The last ").link(listed(&kinds), Some(passed[0].call));
         sentences.push(last.text(" passed").text(since));
+    }
+    for (call, command) in passed.iter().filter_map(|check| check.wider_failure.as_ref()) {
+        let wider = Sentence::opening("The wider ").link(brief(command), Some(*call));
+        sentences.push(wider.text(" had failed, and was not run again"));
     }
     let claim = run.findings.iter().rfind(|finding| finding.finding == CLAIM && is_in_last_turn(run, finding));
     let mut told = others.iter().map(|check| outcome(check)).reduce(|all, one| all.text(", and ").then(one));

@@ -60,3 +60,34 @@ fn a_search_that_found_nothing_is_no_trouble() {
     assert_eq!(explained.story, "The run succeeded in 3 seconds, with 1 tool call.");
     assert_eq!((explained.failed_calls, explained.first_wrong_call), (vec!["c1".to_owned()], None));
 }
+
+fn session() -> Trace {
+    Trace::of(json!([{"type": "run.started", "input": "## Round\ntotals."}]))
+        .fails("Read", json!({"file_path": "totals.py"}), "missing")
+        .ok("Read", json!({"file_path": "total.py"}))
+        .ok("Edit", json!({"file_path": "total.py", "old_string": "a", "new_string": "b\nc"}))
+}
+
+fn answered(trace: Trace, answer: &str) -> String {
+    told(&trace.and(json!([{"type": "run.finished", "inferred": true, "output": answer, "cost_usd": 2.391}])))
+}
+
+#[test]
+fn a_session_tells_its_four_answers_and_neither_a_mended_slip_nor_a_success() {
+    assert_eq!(
+        answered(session().shell("npm run build", 1).shell("npm run build", 1), "The build still fails."),
+        "Asked: \"Round totals\". Changed total.py (+2 −1). npm run build failed on its last 2 tries. \
+         Ended with an answer after 11 seconds, for $2.39."
+    );
+}
+
+#[test]
+fn a_part_of_the_tests_does_not_pass_for_the_whole() {
+    let story = answered(session().shell("go test ./...", 1).shell("go test ./cart", 0), "One package still fails.");
+    assert!(
+        story.contains("The last test passed. The wider go test ./... had failed, and was not run again."),
+        "{story}"
+    );
+    let story = answered(session().shell("go test ./cart", 1).shell("go test ./...", 0), "Done.");
+    assert!(story.contains("The last test passed. Ended"), "{story}");
+}

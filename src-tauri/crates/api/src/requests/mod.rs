@@ -3,6 +3,7 @@
 
 pub mod artifacts;
 pub mod checks;
+pub mod conversation;
 pub mod graph;
 pub mod library;
 pub mod review;
@@ -19,6 +20,7 @@ use crate::{Api, Route};
 const AREAS: &[&[Route]] = &[
     artifacts::ROUTES,
     checks::ROUTES,
+    conversation::ROUTES,
     graph::ROUTES,
     library::ROUTES,
     review::ROUTES,

@@ -1,5 +1,6 @@
 //! The window's behaviour, asked as the window asks it, with no window.
 
+mod conversation;
 mod growing;
 mod library;
 

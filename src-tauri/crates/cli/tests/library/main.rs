@@ -5,6 +5,7 @@ mod exports;
 mod model;
 mod printing;
 mod privacy;
+mod reading;
 mod retention;
 mod review;
 mod streams;

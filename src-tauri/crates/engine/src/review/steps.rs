@@ -9,7 +9,6 @@ use rastro_model::{CallId, CallIx, CallKind, CallStatus};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::views::{brief, snippet};
 use crate::{Engine, OpenRun, Result};
 
 const NOTES_ON_A_PAGE: usize = 100;
@@ -34,7 +33,7 @@ pub struct ReviewStep {
     pub kind: CallKind,
     pub name: String,
     pub status: CallStatus,
-    /// Its error class, and the start of its arguments or else its tokens.
+    /// Its error class, and its command, path, query or first words.
     pub summary: String,
     pub duration_ms: Option<i64>,
     pub cost_usd: Option<f64>,
@@ -75,22 +74,17 @@ impl Engine {
 
 pub(super) fn step(run: &OpenRun, index: CallIx, notes: &[Note]) -> ReviewStep {
     let call = run.call(index);
-    let arguments = run.call_field(index, "args").or_else(|| run.call_field(index, "scope")).map(|value| {
-        let entries: Vec<_> = value.entries().collect();
-        if value.is_object() { snippet::fields(&entries, &[], &[]) } else { brief(value.raw()) }
-    });
-    let tokens = || call.spend.usage.map(|used| format!("{} tokens in, {} out", used.input_tokens, used.output_tokens));
     let error_class = run.ending_text(index, "error_class").map(String::from);
     ReviewStep {
         call: index,
         id: run.call_id(index),
         call_id: call.call_id.to_string(),
         kind: call.kind,
-        name: call.label().into(),
+        name: call.name.as_deref().unwrap_or(call.kind.as_str()).into(),
         status: call.status,
         summary: error_class
             .into_iter()
-            .chain(arguments.filter(|text| !text.is_empty()).or_else(tokens))
+            .chain(rastro_analysis::call_summary(run, index))
             .collect::<Vec<_>>()
             .join(" · "),
         duration_ms: run.row.duration_ms.map(|_| call.duration_ms()),

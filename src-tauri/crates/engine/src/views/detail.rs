@@ -206,7 +206,9 @@ fn payloads(run: &OpenRun, events: impl Iterator<Item = EventIx>, messages: usiz
             conversation: matches!(field, "input" | "output")
                 .then(|| Conversation::read(&value, speaker, messages))
                 .flatten(),
-            edits: (field == "args").then(|| Edits::read(value.json)).flatten(),
+            edits: run.call_of[event as usize]
+                .filter(|_| field == "args")
+                .and_then(|call| Edits::of(&rastro_analysis::edits_of(run, call))),
             path: value.path,
         })
     };

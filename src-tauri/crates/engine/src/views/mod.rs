@@ -11,7 +11,7 @@ mod outline;
 mod questions;
 mod rows;
 mod runs;
-pub(crate) mod snippet;
+mod snippet;
 mod suggest;
 mod timeline;
 
@@ -27,6 +27,7 @@ use ts_rs::TS;
 
 pub use self::category::Category;
 pub use self::detail::{CallDetail, EventDetail, EventLine, RunDetail};
+pub use self::edits::Edits;
 pub use self::events::{EventPage, EventScope};
 pub use self::excerpt::{Excerpt, ValuePlace};
 pub use self::minimap::Minimap;

@@ -54,6 +54,8 @@ impl Outline {
                 event.event_type,
                 EventType::ArtifactCreated | EventType::ValidationFinished | EventType::Other
             );
+            // A line that a reader does not know is kept for search, and is no moment of the run.
+            let is_mark = is_mark && event.text("type").is_none_or(|word| word != "log.line");
             is_mark.then(|| call.unwrap_or(order.len() as u32))
         });
         let marks = Groups::new(order.len() + 1, owners);

@@ -8,11 +8,8 @@ use super::brief;
 use super::outline::Outline;
 
 pub(super) const MOST_MARKS: usize = 90;
-/// An event with more than this in its fields is not searched for a caption, so that no row is slow.
+/// An event with more than this in its fields is not searched for a summary or a caption, so that no row is slow.
 const MOST_FIELD_BYTES: usize = 200_000;
-/// The arguments that say most about a call, best first.
-const TELLING_ARGS: [&str; 9] =
-    ["description", "command", "cmd", "query", "pattern", "file_path", "path", "url", "name"];
 
 #[derive(Debug, Default, Serialize, TS)]
 #[ts(export)]
@@ -27,6 +24,13 @@ pub struct TimelineRow {
     #[ts(as = "Option<id::CallId>")]
     pub parent: Option<CallIx>,
     pub name: String,
+    /// Its command, path, query or first words.
+    pub summary: Option<String>,
+    pub is_path: bool,
+    /// The number of the turn whose first row it is, in a run of several turns.
+    pub opens_turn: Option<u32>,
+    /// It failed, or its output says that it did.
+    pub went_wrong: bool,
     /// Present if the call was tried more than once.
     pub attempt: Option<u32>,
     pub depth: u32,
@@ -85,6 +89,7 @@ pub(super) fn run_row(outline: &Outline, during: (f64, f64)) -> TimelineRow {
 
 pub(super) fn call_row(outline: &Outline, index: CallIx, during: (f64, f64)) -> TimelineRow {
     let call = outline.run.call(index);
+    let is_light = outline.run.event(call.begins()).weight() < MOST_FIELD_BYTES;
     let finding = outline.gravest.get(&index).map(|&finding| &outline.run.findings[finding]);
     TimelineRow {
         call: Some(index),
@@ -92,6 +97,9 @@ pub(super) fn call_row(outline: &Outline, index: CallIx, during: (f64, f64)) -> 
         status: Some(call.status),
         parent: call.parent,
         name: name_of(call),
+        summary: is_light.then(|| rastro_analysis::call_summary(&outline.run, index)).flatten(),
+        is_path: is_light && rastro_analysis::is_about_a_path(&outline.run, index),
+        went_wrong: call.went_wrong,
         attempt: outline.attempts.contains_key(&index).then_some(call.attempt),
         depth: call.depth + 1,
         beneath: outline.beneath[index as usize],
@@ -117,16 +125,10 @@ fn caption(outline: &Outline, index: CallIx) -> Option<String> {
         Some(run.event(event?).fields()).filter(|fields| fields.raw().len() < MOST_FIELD_BYTES)?.get(key)
     };
     let ending = |key| field(call.end, key).and_then(Json::as_text);
-    let asked = || {
-        let args = field(call.start, "args")?;
-        let telling = TELLING_ARGS.iter().find_map(|key| args.get(key)).unwrap_or(args);
-        // A command given as a list reads as one line.
-        let most_words = if telling.is_array() { 12 } else { 1 };
-        let texts = telling.scalars().filter_map(Json::as_str).filter(|text| !text.starts_with("sha256:"));
-        Some(texts.take(most_words).collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
-    };
-    // A finding's name says more than the arguments, and needs the room.
-    let asked = || if outline.gravest.contains_key(&index) { None } else { asked() };
+    if let Some(check) = run.check_of(index) {
+        let result = format!("{} {}", check.kind, check.result);
+        return Some(check.summary.as_ref().map_or(result.clone(), |summary| format!("{result} · {summary}")));
+    }
     match (call.kind, call.status) {
         (CallKind::Approval, CallStatus::Unfinished) => Some("pending".into()),
         (CallKind::Approval, _) => {
@@ -135,11 +137,8 @@ fn caption(outline: &Outline, index: CallIx) -> Option<String> {
                 (decision, _) => decision,
             })
         }
-        (_, CallStatus::Succeeded) => rules_passed(outline, index).or_else(asked),
-        (_, status) => {
-            let outcome = ending("error_class").map_or(status.to_string(), Into::into);
-            Some(asked().map_or(outcome.clone(), |asked| format!("{outcome} · {asked}")))
-        }
+        (_, CallStatus::Succeeded) => rules_passed(outline, index),
+        (_, status) => Some(ending("error_class").map_or(status.to_string(), Into::into)),
     }
 }
 

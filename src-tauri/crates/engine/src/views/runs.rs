@@ -61,6 +61,8 @@ pub struct RunListRow {
     pub gravest: Option<Severity>,
     /// Why it needs attention, in a few words.
     pub attention_reason: Option<String>,
+    /// The log states no outcome: the run only ended with an answer.
+    pub status_inferred: bool,
 }
 
 pub(super) struct Selected {
@@ -177,6 +179,7 @@ pub(super) fn row(run: &RunRow) -> RunListRow {
         run_id: run.run_id.clone(),
         name: brief(name(run)),
         status: run.status,
+        status_inferred: run.status_inferred,
         started_at: run.started_at,
         duration_ms: run.duration_ms,
         cost_usd: run.cost_usd,

@@ -81,7 +81,12 @@ impl Views {
                 let call = outline.order[shown.positions[place] as usize];
                 let is_context = shown.narrowing().is_some_and(|matches| !matches.matching[call as usize]);
                 let is_folded = outline.beneath[call as usize] > 0 && scope.folded != scope.toggled.contains(&call);
-                TimelineRow { is_context, is_folded, ..call_row(outline, call, during) }
+                let turn_at = |place: usize| {
+                    outline.run.turn_of(outline.order[shown.positions[place] as usize]).map(|turn| turn.number)
+                };
+                let is_first = outline.run.turns.len() > 1 && turn_at(place) > place.checked_sub(1).and_then(turn_at);
+                let opens_turn = turn_at(place).filter(|_| is_first);
+                TimelineRow { is_context, is_folded, opens_turn, ..call_row(outline, call, during) }
             }
         });
         let matches = shown.matches.as_ref().map(|matches| matches.count);
