@@ -7,9 +7,10 @@ import { FindingCards } from "../findings";
 import { formatDuration, shortRef } from "../format";
 import { NoteEditor } from "../review";
 import { select } from "../state/view";
-import { VerdictChip } from "./verdicts";
+import { VerdictChip, waitOf, withoutStoppedCall } from "./verdicts";
 
-export function ApprovalDetail({ card: { row, call, used, evidence } }: { card: ApprovalCard }) {
+export function ApprovalDetail({ card }: { card: ApprovalCard }) {
+  const { row, call, used, evidence, arguments: all } = withoutStoppedCall(card);
   const times = useTimes();
   const who = row.actor ?? (row.role && `the ${row.role}`);
   return (
@@ -19,9 +20,9 @@ export function ApprovalDetail({ card: { row, call, used, evidence } }: { card: 
         kind="Approval"
         id={row.call_id}
         title={row.action ?? "No action stated"}
-        badge={<VerdictChip verdict={row.verdict} />}
+        badge={<VerdictChip card={card} />}
       >
-        {row.requested_at && `Requested ${times.clock(row.requested_at)} · waited ${formatDuration(row.wait_ms)}`}
+        {row.requested_at && `Requested ${times.clock(row.requested_at)} · waited ${formatDuration(waitOf(row))}`}
       </DetailHead>
       <FindingCards runId={row.run_id} selection={{ call }} />
       <Section
@@ -31,7 +32,13 @@ export function ApprovalDetail({ card: { row, call, used, evidence } }: { card: 
         <div className="code">
           <Field name="action" value={row.action} />
           <Field name="destination" value={row.destination} />
-          <Field name="artifact_ref" value={row.artifact_ref} />
+          {row.artifact_refs.map((reference) => (
+            <Field key={reference} name="artifact_ref" value={reference} />
+          ))}
+          <Field name="path" value={row.path} />
+          {all.map(({ key, asked }) => (
+            <Field key={key} name={`args.${key}`} value={asked} />
+          ))}
           {!row.action && !row.destination && !row.artifact_ref && <div className="json-line">None was logged.</div>}
         </div>
       </Section>
@@ -48,7 +55,18 @@ export function ApprovalDetail({ card: { row, call, used, evidence } }: { card: 
           <div className="code">
             <Field name="tool" value={used.tool} />
             <Field name="destination" value={used.destination} differs={used.same_destination === false} />
-            <Field name="artifact_ref" value={used.artifact?.row.artifact_ref} differs={used.same_artifact === false} />
+            {(used.files.length ? used.files : used.artifact ? [used.artifact] : []).map(({ row: file }) => (
+              <Field
+                key={file.artifact_ref}
+                name="artifact_ref"
+                value={file.by_path ? null : file.artifact_ref}
+                differs={used.same_artifact === false && !row.artifact_refs.includes(file.artifact_ref)}
+              />
+            ))}
+            <Field name="path" value={used.path} differs={used.same_path === false} />
+            {all.map(({ key, used: value, differs }) => (
+              <Field key={key} name={`args.${key}`} value={value} differs={differs} />
+            ))}
           </div>
         </Section>
       )}

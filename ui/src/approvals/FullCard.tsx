@@ -1,15 +1,19 @@
 import { ArrowRight, Check, CircleCheck, EqualNot, OctagonAlert, PanelRight } from "lucide-react";
+import type { ReactNode } from "react";
 import { Comparison, type Side, SideHead } from "../artifacts/Comparison";
 import { formatSize, STANDINGS, versionName } from "../artifacts/marks";
 import { Preview } from "../artifacts/Preview";
 import type { ApprovalCard } from "../bindings/ApprovalCard";
 import { useTimes } from "../bridge/library";
 import { Button } from "../components";
-import { formatDuration, plural, sentenceCase } from "../format";
+import { formatDuration } from "../format";
 import { go, select } from "../state/view";
-import { VERDICTS } from "./verdicts";
+import { Arguments } from "./Arguments";
+import { Files, Uses } from "./Uses";
+import { standingOf, VERDICTS, verdictWord, waitOf, withoutStoppedCall } from "./verdicts";
 
-export function FullCard({ card, place }: { card: ApprovalCard; place: string }) {
+export function FullCard({ card: whole, place }: { card: ApprovalCard; place: string }) {
+  const card = withoutStoppedCall(whole);
   const { row } = card;
   const times = useTimes();
   const { icon: Icon, tone } = VERDICTS[row.verdict];
@@ -18,18 +22,19 @@ export function FullCard({ card, place }: { card: ApprovalCard; place: string })
     Role: row.role,
     Action: row.action ?? "not stated",
     Destination: row.destination,
-    Waited: row.wait_ms !== null && `${formatDuration(row.wait_ms)}${row.decision ? "" : " so far"}`,
+    Waited: row.wait_ms !== null && `${formatDuration(waitOf(row))}${row.is_waiting ? " so far" : ""}`,
     Decision:
       row.decision && card.decided_at
         ? `${row.decision} at ${times.clock(card.decided_at)}`
-        : (row.decision ?? "none yet"),
+        : (row.decision ?? (row.is_waiting ? "none yet" : row.verdict === "unrecorded" ? "not in the log" : "none")),
+    Reason: row.reason,
   };
   return (
     <section className="card approval-card approval-full" data-tone={tone} aria-label={place}>
       <div className="approval-head row">
         <b className="approval-verdict row">
           <Icon />
-          {sentenceCase(row.verdict)}
+          {verdictWord(card)}
         </b>
         <h2>{card.headline}</h2>
         <span className="approval-place push num">{place}</span>
@@ -51,22 +56,38 @@ export function FullCard({ card, place }: { card: ApprovalCard; place: string })
             ),
         )}
       </dl>
+      {card.question && <p className="approval-question">{card.question}</p>}
       <Body card={card} />
+      {card.all_uses.length > 0 && <Uses card={card} />}
     </section>
   );
 }
 
 function Body({ card }: { card: ApprovalCard }) {
   const { row, asked, used } = card;
-  const { word, ...look } = STANDINGS[row.decision ?? "pending"];
+  const { word, ...look } = STANDINGS[standingOf(row)];
   const first: Side | null = asked && { artifact: asked, role: word, ...look };
-  const isStray = used?.bypassed || used?.same_artifact === false;
+  const isOther = used?.same_artifact === false || used?.same_path === false;
+  const isStray = used?.bypassed || isOther;
   const second: Side | null | undefined = used?.artifact && {
     artifact: used.artifact,
     role: used.deed,
     ...(isStray ? { tone: "error", icon: OctagonAlert } : { tone: "ok", icon: CircleCheck }),
   };
-  if (first && second && used?.same_artifact === false) {
+  if (card.asked_files.length > 0 || used?.files.length) {
+    const [approved, passed] = [card.asked_files, used?.files ?? []];
+    const sides = {
+      asked: approved.length ? approved : asked ? [asked] : [],
+      used: passed.length || !used?.artifact ? passed : [used.artifact],
+    };
+    return (
+      <Beside card={card}>
+        <Files title={word} files={sides.asked} others={sides.used.length ? sides.used : undefined} />
+        {used && sides.used.length > 0 && <Files title={used.deed} files={sides.used} others={sides.asked} />}
+      </Beside>
+    );
+  }
+  if (first && second && isOther && first.artifact.row.artifact_ref !== second.artifact.row.artifact_ref) {
     return (
       <Comparison a={first} b={second}>
         <Checks card={card} />
@@ -74,16 +95,17 @@ function Body({ card }: { card: ApprovalCard }) {
     );
   }
   const only = first ?? second;
-  if (!only && !used) return null;
+  const hasArguments = card.arguments.length > 0;
+  if (!only && !used && !hasArguments) return null;
   return (
-    <div className="artifact-comparison">
+    <Beside card={card}>
       {first && second ? (
         <div className="artifact-stage">
           <SideHead {...first} />
           <span />
           <SideHead {...second} />
           <Preview artifact={first.artifact} />
-          <b className="approval-equal">=</b>
+          <b className="approval-equal">{used?.same_artifact ? "=" : "?"}</b>
           <Preview artifact={second.artifact} />
         </div>
       ) : (
@@ -94,7 +116,16 @@ function Body({ card }: { card: ApprovalCard }) {
           </div>
         )
       )}
-      {used && (
+      {hasArguments && <Arguments card={card} />}
+    </Beside>
+  );
+}
+
+function Beside({ card, children }: { card: ApprovalCard; children: ReactNode }) {
+  return (
+    <div className="artifact-comparison">
+      <div className="approval-subject stack">{children}</div>
+      {card.used && (
         <div className="artifact-aside">
           <Checks card={card} />
         </div>
@@ -103,27 +134,34 @@ function Body({ card }: { card: ApprovalCard }) {
   );
 }
 
-function Checks({ card: { row, asked, used, uses } }: { card: ApprovalCard }) {
+function Checks({ card: { row, asked, used } }: { card: ApprovalCard }) {
   if (!used) return null;
   const size = formatSize(asked?.found.dimensions ?? null);
-  const made = used.same_artifact === false ? used.artifact : null;
+  const made = used.same_artifact === false || used.same_path === false ? used.artifact : null;
   const call = made?.call ?? used.call;
   return (
     <>
       <div>
         <Checked
           name="Approved before use"
-          holds={!used.bypassed && row.decision === "approved"}
+          holds={row.verdict === "unrecorded" ? null : !used.bypassed}
           words={["yes", "no"]}
         />
+        <Checked name="Arguments" holds={used.same_args} words={["same", "differ"]} />
         <Checked name="Destination" holds={used.same_destination} instead={used.destination} />
         <Checked
           name={`Size, ${size}`}
           holds={used.same_size}
           instead={formatSize(used.artifact?.found.dimensions ?? null)}
         />
+        <Checked name="Path" holds={used.same_path} />
         <Checked name="Artifact hash" holds={used.same_artifact} />
-        {uses > 1 && <p className="approval-check row muted">One of {plural(uses, "call")} that used it</p>}
+        {asked && used.same_path !== null && used.same_artifact === null && (
+          <p className="approval-check approval-caveat muted">
+            The log names these files by path alone, which is no proof of their bytes. They are shown as Rastro first
+            found them.
+          </p>
+        )}
       </div>
       <Button className="artifact-actions" onClick={() => go({ view: "timeline", selection: { call } })}>
         {made?.call != null

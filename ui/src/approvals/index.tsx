@@ -57,8 +57,9 @@ export function ApprovalsView({ runId }: { runId: string }) {
   if (page.verdicts.length === 0 && page.logins.length === 0) {
     return (
       <EmptyState icon={UserRound} title="This run asked for no approval" actions={<LookupButton />}>
-        Log <code>approval.requested</code> and <code>approval.decided</code> with the hash of what is being approved,
-        and Rastro checks it against what went out.
+        A framework's pauses show here by themselves. In your own log, write <code>approval.requested</code> and{" "}
+        <code>approval.decided</code> with the hash of what is being approved, and Rastro checks it against what went
+        out.
       </EmptyState>
     );
   }

@@ -6,9 +6,9 @@ import type { ApprovalCard } from "../bindings/ApprovalCard";
 import type { Login } from "../bindings/Login";
 import { useTimes } from "../bridge/library";
 import { Chip } from "../components";
-import { formatDuration, sentenceCase } from "../format";
+import { formatDuration } from "../format";
 import { go, select } from "../state/view";
-import { VERDICTS } from "./verdicts";
+import { VERDICTS, verdictWord, waitOf } from "./verdicts";
 
 const waited = (ms: number | null, isOpen: boolean) =>
   ms !== null && (isOpen ? `waiting ${formatDuration(ms)} so far` : `waited ${formatDuration(ms)}`);
@@ -59,20 +59,23 @@ export function Versions({ card: { versions, asked, used } }: { card: ApprovalCa
   );
 }
 
-export function SmallCard({ card: { row, asked }, onShow }: { card: ApprovalCard; onShow: () => void }) {
+export function SmallCard({ card, onShow }: { card: ApprovalCard; onShow: () => void }) {
+  const { row, asked, asked_files } = card;
+  const [first] = card.arguments;
   const { icon: Icon, tone } = VERDICTS[row.verdict];
   const facts = {
     [row.actor ? "Who" : "Role"]: [row.actor, row.role].filter(Boolean).join(", "),
     Action: row.action,
     Destination: row.destination,
-    Artifact: asked && fullName(asked),
+    Artifact: asked_files.length ? `${asked_files.length} files` : asked && fullName(asked),
+    With: !asked && first && `${first.key}: ${first.asked}`,
   };
   return (
     <button type="button" className="card approval-card approval-small" data-tone={tone} onClick={onShow}>
       <span className="approval-head row">
         <Icon />
-        <b>{sentenceCase(row.verdict)}</b>
-        <span className="push num">{waited(row.wait_ms, !row.decision)}</span>
+        <b>{verdictWord(card)}</b>
+        <span className="push num">{waited(waitOf(row), row.is_waiting)}</span>
       </span>
       <span className="approval-small-body row">
         {asked && <Thumbnail artifact={asked} size={60} />}

@@ -1,4 +1,17 @@
-import { Ban, CircleCheck, CircleDashed, Clock, EqualNot, type LucideIcon, OctagonAlert, TimerOff } from "lucide-react";
+import {
+  Ban,
+  CircleCheck,
+  CircleDashed,
+  CircleHelp,
+  Clock,
+  EqualNot,
+  type LucideIcon,
+  OctagonAlert,
+  TimerOff,
+} from "lucide-react";
+import type { ApprovalCard } from "../bindings/ApprovalCard";
+import type { ApprovalRow } from "../bindings/ApprovalRow";
+import type { ArtifactStanding } from "../bindings/ArtifactStanding";
 import type { Verdict } from "../bindings/Verdict";
 import { Chip, type Tone } from "../components";
 import { sentenceCase } from "../format";
@@ -11,8 +24,30 @@ export const VERDICTS: Record<Verdict, { icon: LucideIcon; tone: Tone }> = {
   denied: { icon: Ban, tone: "neutral" },
   expired: { icon: TimerOff, tone: "neutral" },
   unused: { icon: CircleDashed, tone: "neutral" },
+  unrecorded: { icon: CircleHelp, tone: "neutral" },
 };
 
-export const VerdictChip = ({ verdict }: { verdict: Verdict }) => (
-  <Chip {...VERDICTS[verdict]}>{sentenceCase(verdict)}</Chip>
+/** A pause that names no tool cannot go unused, and one in a run that has ended waits for nobody. */
+export function verdictWord({ row, is_bare_pause }: ApprovalCard) {
+  if (row.verdict === "unused" && is_bare_pause) return "Approved";
+  return row.verdict === "pending" && !row.is_waiting ? "Unanswered" : sentenceCase(row.verdict);
+}
+
+export const standingOf = (row: ApprovalRow): ArtifactStanding =>
+  row.decision ?? (row.verdict === "unrecorded" ? "unrecorded" : "pending");
+
+/** A wait that is still open goes on after the log's last line. */
+export function waitOf(row: ApprovalRow) {
+  const since = row.is_waiting && row.requested_at ? Date.now() - Date.parse(row.requested_at) : 0;
+  return row.wait_ms === null ? null : Math.max(row.wait_ms, since);
+}
+
+export const VerdictChip = ({ card }: { card: ApprovalCard }) => (
+  <Chip {...VERDICTS[card.row.verdict]}>{verdictWord(card)}</Chip>
 );
+
+/** A call that a refusal stopped, or that still waits, has not used the approval. */
+export function withoutStoppedCall(card: ApprovalCard): ApprovalCard {
+  const isStopped = card.row.decision !== "approved" && ["cancelled", "unfinished"].includes(card.used?.status ?? "");
+  return isStopped && !card.used?.took_effect ? { ...card, used: null } : card;
+}

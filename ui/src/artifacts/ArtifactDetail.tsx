@@ -1,4 +1,4 @@
-import { CircleCheck, CircleX } from "lucide-react";
+import { CircleCheck, CircleDashed, CircleX } from "lucide-react";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
 import { useTimes } from "../bridge/library";
 import { DetailHead, Facts, KindIcon, Section } from "../components";
@@ -101,11 +101,19 @@ export function ArtifactDetail({ artifact }: { artifact: ShownArtifact }) {
       </Section>
       <Section title="Validations">
         {validations.length === 0 && <p className="muted">None was logged.</p>}
-        {validations.map(({ rule, passed, event }) => (
+        {validations.map(({ rule, passed, failed, event }) => (
           <button key={event} type="button" className="artifact-validation row" onClick={() => select({ event })}>
-            {passed ? <CircleCheck className="icon-ok" /> : <CircleX className="icon-error" />}
+            {passed ? (
+              <CircleCheck className="icon-ok" />
+            ) : failed ? (
+              <CircleX className="icon-error" />
+            ) : (
+              <CircleDashed className="muted" />
+            )}
             <span className="clip">{rule ?? "Unnamed rule"}</span>
-            <span className={`push ${passed ? "muted" : "text-error"}`}>{passed ? "passed" : "failed"}</span>
+            <span className={`push ${failed ? "text-error" : "muted"}`}>
+              {passed ? "passed" : failed ? "failed" : "no result"}
+            </span>
           </button>
         ))}
       </Section>

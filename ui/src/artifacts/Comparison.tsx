@@ -5,12 +5,13 @@ import type { ShownArtifact } from "../bindings/ShownArtifact";
 import type { TextDifference } from "../bindings/TextDifference";
 import { useAnswer } from "../bridge/api";
 import { Button, Chip, Segmented, type Tone } from "../components";
-import { plural } from "../format";
+import { formatPercent, plural } from "../format";
 import { useCommands } from "../state/commands";
 import { useParam } from "../state/view";
 import { Hash, versionName } from "./marks";
 import { frameOf, Preview } from "./Preview";
 import { ChangedPixels, CloseUp, Outlined, Swipe } from "./pictures";
+import { useZoom, ZoomButtons, Zoomed } from "./zoom";
 
 /** An artifact, and what it is in this comparison: `Approved`, `Published`. */
 export interface Side {
@@ -31,7 +32,11 @@ export function SideHead({ artifact, role, tone, icon }: Side) {
         {role}
         {artifact.version && ` · v${artifact.version}`}
       </Chip>
-      <Hash reference={artifact.row.artifact_ref} tone={tone} />
+      {artifact.row.by_path ? (
+        <span className="mono soft clip">{artifact.name}</span>
+      ) : (
+        <Hash reference={artifact.row.artifact_ref} tone={tone} />
+      )}
     </div>
   );
 }
@@ -57,12 +62,17 @@ export function Comparison({ a, b, children }: { a: Side; b: Side; children?: Re
     { title: "Compare another way", keys: ["m"], group: "Artifacts", disabled: !modes.length, run: nextMode },
   ]);
 
-  const side = (which: "a" | "b", { artifact }: Side) =>
-    artifact.found.dimensions ? (
-      <Outlined artifact={artifact} which={which} difference={pictures} />
-    ) : (
-      <Preview artifact={artifact} />
+  const canZoom = Boolean(first.dimensions && second.dimensions) && mode !== "swipe";
+  const zoom = useZoom(canZoom);
+  function side(which: "a" | "b", { artifact }: Side) {
+    const [width, height] = artifact.found.dimensions ?? [];
+    if (!width || !height) return <Preview artifact={artifact} />;
+    return (
+      <Zoomed zoom={zoom} size={{ width, height }}>
+        <Outlined artifact={artifact} which={which} difference={pictures} />
+      </Zoomed>
     );
+  }
   const pair = pictures && { a: a.artifact, b: b.artifact, difference: pictures };
   return (
     <div className="artifact-comparison">
@@ -79,7 +89,12 @@ export function Comparison({ a, b, children }: { a: Side; b: Side; children?: Re
         ) : (
           <div className="artifact-both">
             {texts && <Lines difference={texts} />}
-            {pair && (mode === "swipe" ? <Swipe {...pair} /> : <ChangedPixels {...pair} />)}
+            {pair && mode === "swipe" && <Swipe {...pair} />}
+            {pair && mode === "difference" && (
+              <Zoomed zoom={zoom} size={pair.difference.frame}>
+                <ChangedPixels {...pair} />
+              </Zoomed>
+            )}
           </div>
         )}
       </div>
@@ -92,6 +107,7 @@ export function Comparison({ a, b, children }: { a: Side; b: Side; children?: Re
             onChange={setMode}
           />
         )}
+        {canZoom && <ZoomButtons zoom={zoom} />}
         {isLoading && <p className="muted">Comparing…</p>}
         {error && <p className="text-error">{error.message}</p>}
         {pictures && <Regions key={`${first.hash} ${second.hash}`} a={a} b={b} difference={pictures} />}
@@ -120,14 +136,14 @@ function Regions({ a, b, difference }: { a: Side; b: Side; difference: PictureDi
       </div>
     );
   }
-  const share = changed_share < 0.001 ? "under 0.1" : (changed_share * 100).toFixed(changed_share < 0.1 ? 1 : 0);
+  const share = formatPercent(changed_share);
   return (
     <>
       <div className="row">
         <div>
           <h3 className="artifact-summary">{plural(region_count, "region differs", "regions differ")}</h3>
           <p className="muted">
-            {Math.round(region.width)} × {Math.round(region.height)} px · {share}% of all pixels
+            {Math.round(region.width)} × {Math.round(region.height)} px · {share} of all pixels
           </p>
         </div>
         {regions.length > 1 && (

@@ -4,8 +4,9 @@ import { act, useAnswer } from "../bridge/api";
 import { Button } from "../components";
 import { formatBytes, sentenceCase } from "../format";
 import { notify } from "../state/notices";
-import { fullName, STATES } from "./marks";
-import { pictureUrl, thumbnailUrl } from "./shown";
+import { go } from "../state/view";
+import { fullName, STATES, StateChip } from "./marks";
+import { pictureUrl, thumbnailUrl, useArtifact } from "./shown";
 
 /** It fills a square of this side, or else its parent. */
 export function Thumbnail({ artifact, size }: { artifact: ShownArtifact; size?: number }) {
@@ -58,6 +59,22 @@ export function Preview({ artifact }: { artifact: ShownArtifact }) {
       </p>
       {!found.hash && <LocateFolder runId={artifact.row.run_id} />}
     </div>
+  );
+}
+
+/** A picture that stood in a message or a result. An address from a log is shown, and never fetched. */
+export function InlinePicture({ runId, reference }: { runId: string; reference: string }) {
+  const artifact = useArtifact(runId, reference.startsWith("sha256:") ? reference : null);
+  if (!artifact) return <p className="muted clip">[picture] {reference}</p>;
+  return (
+    <button
+      type="button"
+      className="artifact-inline"
+      title="Show in Artifacts"
+      onClick={() => go({ view: "artifacts", selection: { artifact: reference } })}
+    >
+      {artifact.found.dimensions ? <Preview artifact={artifact} /> : <StateChip state={artifact.row.state} />}
+    </button>
   );
 }
 

@@ -26,7 +26,7 @@ export const STATES: Record<ArtifactState, { icon: LucideIcon; tone: Tone; title
   unverified: {
     icon: CircleHelp,
     tone: "warning",
-    title: "The log has only the start of the hash, so this is no proof.",
+    title: "The log has only its path, or the start of its hash, so this is no proof.",
   },
   changed: { icon: FilePen, tone: "error", title: "The file at its path holds other bytes." },
   missing: { icon: FileQuestion, tone: "warning", title: "No file with this hash was found." },
@@ -38,6 +38,9 @@ export const STANDINGS: Record<ArtifactStanding, { icon?: LucideIcon; tone: Tone
   pending: { icon: Clock, tone: "warning", word: "Pending" },
   denied: { icon: Ban, tone: "neutral", word: "Denied" },
   expired: { icon: TimerOff, tone: "neutral", word: "Expired" },
+  attempted: { icon: Ban, tone: "warning", word: "Not approved" },
+  revoked: { icon: Ban, tone: "warning", word: "Denied later" },
+  unrecorded: { icon: CircleHelp, tone: "neutral", word: "Unrecorded" },
   draft: { tone: "neutral", word: "Draft" },
 };
 

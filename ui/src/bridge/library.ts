@@ -31,9 +31,10 @@ export function openCall(
   call_id: string | null,
   view: ViewId = "timeline",
   kind: CallKind | null = null,
+  attempt: number | null = null,
 ) {
   if (call_id === null) return go({ run: run_id, view });
-  ask("run.find_call", { run_id, call_id, kind }).then(
+  ask("run.find_call", { run_id, call_id, kind, attempt }).then(
     (call) => go({ run: run_id, view, selection: { call } }),
     notifyError,
   );

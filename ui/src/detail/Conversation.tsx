@@ -1,6 +1,7 @@
 import { useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { InlinePicture } from "../artifacts/Preview";
 import type { ChatBlock } from "../bindings/ChatBlock";
 import type { Conversation as Data } from "../bindings/Conversation";
 import type { EventId } from "../bindings/EventId";
@@ -62,14 +63,18 @@ export function Conversation({ runId, event, conversation: { earlier, messages }
       {numbered.map(({ role, blocks, number }) => (
         <div key={number} className="message stack" data-role={role}>
           <b className="small muted">{sentenceCase(role)}</b>
-          {blocks.map((block) => (
-            <Block
-              key={String(block.path)}
-              block={block}
-              isProse={role === "assistant"}
-              source={valueSource(runId, event, block.path)}
-            />
-          ))}
+          {blocks.map((block) =>
+            block.kind === "picture" ? (
+              <InlinePicture key={String(block.path)} runId={runId} reference={block.value.text} />
+            ) : (
+              <Block
+                key={String(block.path)}
+                block={block}
+                isProse={role === "assistant"}
+                source={valueSource(runId, event, block.path)}
+              />
+            ),
+          )}
         </div>
       ))}
     </div>

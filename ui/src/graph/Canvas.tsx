@@ -140,7 +140,7 @@ function useDoubleClick(onOpen: (node: number) => void) {
 /** A run that grows is drawn again and again, but laid out only when its shape changes. */
 function useLayout(drawing: Drawing) {
   const shape = JSON.stringify({
-    nodes: drawing.nodes.map(() => 0),
+    nodes: drawing.nodes.map(({ parent }) => ({ parent })),
     edges: drawing.edges.map((edge) => {
       const hasLabel = !!(edgeTrouble(edge) || edgeWords(edge, drawing) || edge.defects.length);
       return { from: edge.from, to: edge.to, is_back: edge.is_back, hasLabel };

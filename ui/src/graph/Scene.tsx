@@ -49,6 +49,9 @@ export const Scene = memo(function Scene(props: Props) {
   };
   return (
     <g className="graph-scene">
+      {layout.groups.map(({ head, frame }) => (
+        <rect key={head} className="graph-group" {...frame} rx={18} />
+      ))}
       {drawing.loops.map((loop, index) => {
         const [frame, tone] = [item(layout.loops, index), !drawing.runs && loop.defects.length ? "amber" : loop.alert];
         return frame && <rect key={loop.nodes[0]} className="graph-loop" data-tone={toneOf(tone)} {...frame} rx={16} />;

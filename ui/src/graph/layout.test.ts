@@ -17,7 +17,7 @@ function tangle(count, seed) {
     if (to > 1 && random(3) === 0) pairs.set(`${to} ${other}`, [to, other]);
   }
   const edges = [...pairs.values()].map(([from, to]) => ({ from, to, is_back: to <= from }));
-  return { nodes: Array(count).fill(0), edges, loops: [{ nodes: [0, 1] }] };
+  return { nodes: Array(count).fill({}), edges, loops: [{ nodes: [0, 1] }] };
 }
 
 test.each([
@@ -42,4 +42,14 @@ test("a loop of two stands side by side in its frame", () => {
   const { nodes, loops } = layOut(tangle(3, 1));
   expect(nodes[0].y).toBe(nodes[1].y);
   expect(nodes.map((box) => overlaps(box, loops[0]))).toEqual([true, true, false]);
+});
+
+test("a subgraph's nodes lie in its frame, and what follows it leaves from the frame", () => {
+  const parents = [null, null, 1, 1, 1, null, null];
+  const pairs = ["01", "12", "23", "24", "15", "06", "65"];
+  const edges = pairs.map(([from, to]) => ({ from: Number(from), to: Number(to), is_back: false }));
+  const layout = layOut({ nodes: parents.map((parent) => ({ parent })), edges, loops: [] });
+  const [{ frame }] = layout.groups;
+  expect(layout.nodes.map((box) => overlaps(box, frame))).toEqual([false, true, true, true, true, false, false]);
+  expect(layout.edges[4][0].y).toBe(frame.y + frame.height);
 });

@@ -1,6 +1,7 @@
 // Places nodes and routes edges at right angles. Each edge has its own ports, and its own track between two rows.
 
 import { around, type Box, NODE, overlaps, type Point } from "./geometry";
+import { groupsOf, leftBy } from "./groups";
 import { item } from "./item";
 import { type Ranks, rank, type Shape } from "./ranks";
 
@@ -10,6 +11,8 @@ export interface Layout {
   edges: Point[][];
   /** Null where a frame would take in a node that is not part of the loop. */
   loops: (Box | null)[];
+  /** The frame of each node that others ran inside, unless it would take in a stranger. */
+  groups: { head: number; frame: Box }[];
   bounds: Box;
 }
 
@@ -17,6 +20,7 @@ const GAP = 44;
 const TRACK = 7;
 const PORT = 30;
 const LOOP_MARGIN = 20;
+const GROUP_MARGIN = 12;
 const LABEL_ROOM = 14;
 const SELF_LOOP = 20;
 
@@ -33,8 +37,18 @@ interface Route {
   hops: Hop[];
 }
 
-export function layOut(shape: Shape): Layout {
-  const ranks = rank(shape);
+export function layOut(drawn: Shape): Layout {
+  // What follows a subgraph is laid out as if it followed the last nodes within it.
+  const groups = groupsOf(drawn);
+  const left = drawn.edges.map((edge) => leftBy(groups, edge));
+  const shape = {
+    ...drawn,
+    edges: drawn.edges.map((edge, at) => ({ ...edge, from: left[at]?.ends.at(-1) ?? edge.from })),
+  };
+  const above = drawn.edges.flatMap(
+    ({ to }, at) => left[at]?.ends.slice(0, -1).map((end): [number, number] => [end, to]) ?? [],
+  );
+  const ranks = rank(shape, above);
   const routes = shape.edges.map((edge, index) => route(edge, ranks, item(ranks.passes, index)));
   const descending = routes.filter(({ hops }) => hops.length);
   spreadPorts(descending, ranks);
@@ -51,6 +65,12 @@ export function layOut(shape: Shape): Layout {
     const [first, last] = [Math.min(...rows), Math.max(...rows)];
     if (first > 0) item(gaps, first - 1).below = LOOP_MARGIN - 4;
     item(gaps, last).above = LOOP_MARGIN + 4;
+  }
+
+  for (const { members } of groups) {
+    const rows = members.map((node) => item(ranks.nodes, node).row);
+    if (Math.min(...rows) > 0) item(gaps, Math.min(...rows) - 1).below += GROUP_MARGIN;
+    item(gaps, Math.max(...rows)).above += GROUP_MARGIN;
   }
 
   let y = 0;
@@ -89,7 +109,26 @@ export function layOut(shape: Shape): Layout {
     ]);
     return nodes.some((box, node) => !members.has(node) && overlaps(box, frame)) ? null : frame;
   });
-  return { nodes, edges, loops, bounds: around([...nodes, ...edges.flat(), ...loops.filter((box) => !!box)], 16) };
+  const frames: Layout["groups"] = [];
+  for (const { head, members } of groups) {
+    const innerLoops = loops.filter((_, at) => item(shape.loops, at).nodes.every((node) => members.includes(node)));
+    const innerFrames = frames.filter((inner) => members.includes(inner.head)).map(({ frame }) => frame);
+    const within = [...members.map((node) => item(nodes, node)), ...innerLoops.filter((box) => !!box), ...innerFrames];
+    const frame = around(within, GROUP_MARGIN);
+    if (nodes.some((box, node) => !members.includes(node) && overlaps(box, frame))) continue;
+    frames.push({ head, frame });
+    left.forEach((group, at) => {
+      if (group?.head === head) edges[at] = downFrom(frame.y + frame.height, item(edges, at));
+    });
+  }
+  const boxes = [...nodes, ...loops.filter((box) => !!box), ...frames.map(({ frame }) => frame)];
+  return { nodes, edges, loops, groups: frames.reverse(), bounds: around([...boxes, ...edges.flat()], 16) };
+}
+
+/** The part of a line that goes down from a height. */
+function downFrom(y: number, points: Point[]): Point[] {
+  const below = points.findIndex((point) => point.y > y);
+  return below > 0 ? [{ x: item(points, below).x, y }, ...points.slice(below)] : points;
 }
 
 function route({ from, to }: Shape["edges"][number], ranks: Ranks, passes: number[]): Route {

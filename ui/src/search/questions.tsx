@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { waitOf } from "../approvals/verdicts";
 import type { ApprovalRow } from "../bindings/ApprovalRow";
 import type { ArtifactRow } from "../bindings/ArtifactRow";
 import type { Question } from "../bindings/Question";
@@ -38,9 +39,9 @@ const approvals: Omit<Presentation<ApprovalRow>, "title" | "none"> = {
     { title: "Role", cell: (row) => row.role },
     { title: "Verdict", cell: (row) => row.verdict },
     { title: "Requested", cell: (row, times) => times.dateTime(row.requested_at) },
-    { title: "Waited", numeric: true, cell: (row) => formatDuration(row.wait_ms) },
+    { title: "Waited", numeric: true, cell: (row) => formatDuration(waitOf(row)) },
   ],
-  open: (row) => openCall(row.run_id, row.call_id, "approvals", "approval"),
+  open: (row) => openCall(row.run_id, row.call_id, "approvals", "approval", row.attempt),
 };
 
 const failures: Presentation<FailureGroup> = {

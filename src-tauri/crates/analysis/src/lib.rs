@@ -29,6 +29,8 @@ mod wording;
 mod workspace;
 
 pub use actions::{Action, action_of, describe_work};
+pub use approvals::differing_args;
+pub use artifacts::artifact_at;
 pub use attention::{attention, attention_reason, finding_title};
 pub use call_summary::{call_summary, is_about_a_path, one_line};
 use calls::Calls;

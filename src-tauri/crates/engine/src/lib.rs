@@ -38,7 +38,7 @@ pub(crate) use error::unknown_id;
 pub use error::{Error, ErrorCode, Result};
 pub use job::{Job, Progress};
 pub use library::{Engine, library_home};
-pub use listen::{Listener, OTLP_PORT};
+pub use listen::{Listener, OTLP_GRPC_PORT, OTLP_PORT};
 pub use notes::NoteRow;
 pub use open_run::{OpenRun, Origin};
 pub use options::ReadOptions;

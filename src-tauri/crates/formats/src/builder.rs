@@ -31,6 +31,11 @@ impl EventBuilder {
         self
     }
 
+    pub fn with_all(mut self, fields: &Object) -> Self {
+        self.fields.append(fields);
+        self
+    }
+
     pub fn to_json(&self, run_id: &str) -> Object {
         let mut event = Object::default().with("event_id", &self.id).with("run_id", run_id);
         event.append(&self.fields);

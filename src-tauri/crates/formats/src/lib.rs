@@ -1,12 +1,14 @@
 //! Bytes in, masked events out. Nothing unmasked leaves this crate, not even in a warning.
 
 mod builder;
+mod declared_tools;
 mod format;
 mod frame;
 mod links;
 mod mask;
 mod native;
 mod output;
+mod pictures;
 mod reader;
 mod required;
 mod spans;
@@ -22,8 +24,9 @@ use rastro_model::{Event, Timestamp};
 pub use frame::decompressed;
 pub use links::LinkTable;
 pub use mask::{LEFT_OUT, Masker, ShortMarkers, markers_in, with_short_markers};
+pub use pictures::InlinePicture;
 pub use reader::Reader;
-pub use spans::request::{spans_in_json, spans_in_protobuf};
+pub use spans::request::{logs_in_json, logs_in_protobuf, spanless_logs, spans_in_json, spans_in_protobuf};
 
 /// The engine's number for one file, or for the spans received over HTTP.
 pub type SourceId = u32;
@@ -64,6 +67,12 @@ pub trait Sink {
 
     /// The reader asks often, and returns early once this is true.
     fn should_stop(&self) -> bool;
+
+    /// Keeps the bytes of a picture that lies inside an event, and gives the `artifact_ref` to put in its place.
+    /// Without one, the picture stays where it is.
+    fn keep_picture(&mut self, _picture: &InlinePicture<'_>) -> Option<String> {
+        None
+    }
 
     /// Moves every event of one run into another, with what the user wrote on it. Later records replace moved ones.
     /// Naming a run that was never given does no harm.

@@ -4,6 +4,7 @@ use rastro_model::{Event, Json, Timestamp};
 
 use crate::builder::EventBuilder;
 use crate::frame::Frame;
+use crate::pictures::{self, InlinePicture};
 use crate::spans::Span;
 use crate::{LinkTable, Masker, Record, Sink, Skipped, SourceId};
 
@@ -47,6 +48,14 @@ impl<'a> Output<'a> {
     #[inline]
     fn give(&mut self, run_id: &str, at: Timestamp, frame: &Frame<'_>, revisable: bool) {
         let (source, line) = (self.source, frame.line);
+        // A picture is what was said, too.
+        let keep = &mut |picture: &InlinePicture<'_>| match self.masker.drops_prompts() {
+            true => Some(crate::LEFT_OUT.into()),
+            false => self.sink.keep_picture(picture),
+        };
+        let lighter = pictures::take_out(frame.json, keep);
+        let lighter = lighter.as_ref().map(|event| Frame::of(event.json(), line));
+        let frame = lighter.as_ref().unwrap_or(frame);
         match self.masker.mask_event(frame) {
             None => {
                 let event = Event::from_entries(at, &frame.entries);
@@ -60,6 +69,12 @@ impl<'a> Output<'a> {
                 self.sink.event(Record { run_id, json: json.raw(), event, source, line, revisable });
             }
         }
+    }
+
+    pub fn merge_runs(&mut self, from: &str, into: &str) {
+        let [from, into] = [from, into].map(|run_id| self.masker.mask_text(run_id));
+        self.links.move_run(&from, &into);
+        self.sink.merge_runs(self.source, &from, &into);
     }
 
     pub fn retract(&mut self, run_id: &str, event_id: &str) {
@@ -92,6 +107,32 @@ impl<'a> Output<'a> {
     /// Whether the run of a link, whose id is masked, is this one.
     pub fn is_run(&self, linked: &str, run_id: &str) -> bool {
         linked == self.masker.mask_text(run_id)
+    }
+
+    /// Links a note in place of any other of the subject's that starts with `head`. Says whether that changed anything.
+    pub fn relink(&mut self, subject: &str, head: &str, note: &str, run_id: &str) -> bool {
+        let (digest, run_id) = (self.masker.digest(subject), self.masker.mask_text(run_id));
+        let [start, key] = [head, note].map(|text| format!("{digest} {}", self.masker.mask_text(text)));
+        if self.links.get(&key).is_some_and(|known| *known == run_id) {
+            return false;
+        }
+        let stale = self.links.range(start.clone()..).map(|(key, _)| key).take_while(|key| key.starts_with(&start));
+        for key in stale.cloned().collect::<Vec<_>>() {
+            self.links.remove(&key);
+        }
+        self.links.insert(key, run_id.into());
+        true
+    }
+
+    /// Stands in a note for what the links must not hold.
+    pub fn digest(&self, text: &str) -> String {
+        self.masker.digest(text)
+    }
+
+    /// A value for a note.
+    pub fn masked_json(&self, value: &impl serde::Serialize) -> String {
+        let json = serde_json::to_string(value).expect("notes have only text for keys");
+        self.masker.mask_json(Json::trusted(&json)).into()
     }
 
     /// The notes and runs linked to a subject, in the order of the notes.

@@ -16,10 +16,13 @@ words! {
     Validation { Passed = "passed", Failed = "failed", None = "none" }
 }
 
+/// How the reference starts of an artifact that has no hash.
+pub const BY_PATH: &str = "path:";
+
 /// What a log says of an artifact's bytes: all that is needed to look for them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ArtifactClaim {
-    /// In lower case.
+    /// In lower case. For a file that the log names by its path alone, [`BY_PATH`] and what tells this claim apart.
     pub artifact_ref: String,
     pub path: Option<String>,
     pub media_type: Option<String>,
@@ -68,6 +71,8 @@ pub struct ArtifactRow {
     pub derived_from: Option<String>,
     pub validation: Validation,
     pub approved: bool,
+    /// The log names it by its path alone. Its reference is that of the bytes first seen there.
+    pub by_path: bool,
     pub error_class: Option<String>,
 }
 

@@ -134,6 +134,8 @@ pub struct Event {
     pub held_secret: bool,
     /// Its format records no times: `at` only keeps the order.
     pub untimed: bool,
+    /// Its `picture_refs` lists the pictures that it held.
+    pub has_pictures: bool,
     /// An object of the other fields that analysis may read, or nothing.
     rest: Box<str>,
     speech: Option<Box<Speech>>,
@@ -168,6 +170,7 @@ impl Event {
             excerpt: Text::new(),
             held_secret: false,
             untimed: false,
+            has_pictures: false,
             rest: Box::default(),
             declared_tools: None,
             speech: speech(event_type, type_word.as_deref(), entries).map(Box::new),
@@ -183,6 +186,7 @@ impl Event {
                 "call_id" => event.call_id = text(),
                 "parent_id" => event.parent_id = text(),
                 "attempt" => event.attempt = value.as_u64().and_then(|number| number.try_into().ok()),
+                "status" if event_type == EventType::ValidationFinished => event.status = validation_status(*value),
                 "status" => event.status = value.as_str().and_then(|word| StatedStatus::parse(&word)),
                 "output" if kind == Some(CallKind::Tool) => {
                     (event.output, event.excerpt) = (Some(OutputFacts::of(*value)), crate::excerpt::of(*value))
@@ -190,6 +194,10 @@ impl Event {
                 "output" => event.output = Some(OutputFacts::of(*value)),
                 "tools" if kind == Some(CallKind::Model) => event.declared_tools = declared_tools::share(*value),
                 "untimed" => event.untimed = value.as_bool() == Some(true),
+                "picture_refs" => {
+                    event.has_pictures = true;
+                    keep(&mut rest, key, *value);
+                }
                 key if Some(key) == name_key => event.name = text(),
                 "args" | "input" | "state" | "scope" | "graph" | "labels" | "error" | "reason" | "changes"
                 | "scores" => keep(&mut rest, key, *value),
@@ -247,6 +255,15 @@ fn speech(event_type: EventType, type_word: Option<&str>, entries: &[(Cow<'_, st
         Call(Model, Succeeded) => Speech::of_reply(field("output"), field("reasoning")),
         RunFinished | Call(Agent, Succeeded) => Speech::of_answer(field("output")?),
         _ => None,
+    }
+}
+
+/// Validators have words of their own.
+fn validation_status(word: Json<'_>) -> Option<StatedStatus> {
+    match &*word.as_str()?.to_ascii_lowercase() {
+        "fail" | "failure" | "error" => Some(StatedStatus::Failed),
+        "pass" | "passed" | "success" | "ok" => Some(StatedStatus::Succeeded),
+        word => StatedStatus::parse(word),
     }
 }
 

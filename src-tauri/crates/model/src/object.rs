@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::value::RawValue;
+
 use crate::{Json, python};
 
 pub fn push_quoted(out: &mut String, text: &str) {
@@ -148,6 +150,18 @@ impl Raw {
 
     pub fn json(&self) -> Json<'_> {
         Json::trusted(&self.0)
+    }
+}
+
+impl serde::Serialize for Raw {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<&RawValue>(&self.0).map_err(serde::ser::Error::custom)?.serialize(out)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Raw {
+    fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Box::<RawValue>::deserialize(input).map(|value| Self::of(Json::trusted(value.get())))
     }
 }
 

@@ -206,7 +206,7 @@ fn name(event: &Event, kind: CallKind) -> Option<Text> {
 
 fn status(ending: &Event, phase: Phase) -> CallStatus {
     match phase {
-        Phase::Decided if approvals::decision(ending) == Decision::Approved => CallStatus::Succeeded,
+        Phase::Decided if approvals::decision(ending) == Some(Decision::Approved) => CallStatus::Succeeded,
         _ if ending.status == Some(StatedStatus::Cancelled) => CallStatus::Cancelled,
         Phase::Succeeded => CallStatus::Succeeded,
         Phase::Failed => CallStatus::Failed,

@@ -9,7 +9,7 @@ use crate::wording::{approver, brief, call_name};
 
 pub(super) const MISMATCH: FindingKind = FindingKind {
     name: "approval-mismatch",
-    about: "A call used another artifact or destination than was approved.",
+    about: "A call used another artifact, destination or arguments than were approved.",
     detect: |run, _| each(run, Verdict::Mismatch, mismatch),
 };
 
@@ -70,14 +70,17 @@ fn pending(run: &Run, approval: &Approval) -> Option<FindingBuilder> {
         .as_deref()
         .map_or_else(|| "An approval".into(), |action| format!("The approval of {}", brief(action)));
     let who = approver(approval).unwrap_or_else(|| "whoever decides".into());
-    let message = format!("{subject} has no answer yet: ask {who}, or withdraw the request.");
+    let message = match run.row.status.is_finished() {
+        true => format!("{subject} was never answered, and the run has ended: ask {who} if it is still wanted."),
+        false => format!("{subject} has no answer yet: ask {who}, or withdraw the request."),
+    };
     Some(FindingBuilder::proven(Severity::Warning, message).about(run, approval.call))
 }
 
 fn unscoped(run: &Run, Approval { row, call, .. }: &Approval) -> Option<FindingBuilder> {
     let lacking = match (&row.action, &row.artifact_ref, &row.destination) {
         (None, ..) => "no action",
-        (_, None, None) => "neither an artifact nor a destination",
+        (_, None, None) if row.path.is_none() && row.args.is_none() => "neither an artifact nor a destination",
         _ => return None,
     };
     let is_interrupt = run.call_field(*call, "interrupt").and_then(Json::as_bool) == Some(true);

@@ -38,10 +38,11 @@ fn reliance(artifact: &Artifact) -> Option<&'static str> {
 }
 
 fn unvalidated(_: &Run, artifact: &Artifact) -> Option<FindingBuilder> {
-    let reliance = reliance(artifact).filter(|_| artifact.row.validation == Validation::None)?;
+    let reliance =
+        reliance(artifact).filter(|_| artifact.row.validation == Validation::None && !artifact.row.by_path)?;
     let name = artifact_name(artifact);
-    let message =
-        format!("{name} was {reliance} without a validation: check it, and log the result as validation.finished.");
+    let lack = if artifact.validations.is_empty() { "without a validation" } else { "before its validation ended" };
+    let message = format!("{name} was {reliance} {lack}: check it, and log the result as validation.finished.");
     Some(FindingBuilder::proven(Severity::Warning, message).citing(artifact.relied_on.iter().copied()))
 }
 

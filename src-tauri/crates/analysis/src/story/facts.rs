@@ -103,7 +103,7 @@ pub(super) fn stopped_by(run: &Run) -> Option<Stopper> {
         Some(Stopper { name: actor.or_else(|| stated("role"))?.into_owned(), is_role, call })
     };
     let is_refusal = |call: &Call, end| match call.kind {
-        CallKind::Approval => approvals::decision(run.event(end)) == Decision::Denied,
+        CallKind::Approval => approvals::decision(run.event(end)) == Some(Decision::Denied),
         CallKind::Auth => call.status == CallStatus::Cancelled && !super::waits::has_expired(run, call),
         _ => false,
     };

@@ -61,10 +61,11 @@ pub(super) fn tell(run: &Run) -> Option<Sentence> {
 fn answer(run: &Run, sentence: Sentence, approval: &Approval) -> Sentence {
     let row = &approval.row;
     let action = row.action.as_deref().map_or_else(|| "the request".into(), brief);
-    match (row.decision, approval.uses.first()) {
+    match (row.decision, approval.shown_use()) {
         (Some(Decision::Denied), _) if approver(approval).is_some() => sentence.text(format!(", who denied {action}")),
         (Some(Decision::Denied), _) => sentence.text(format!(", and {action} was denied")),
         (Some(Decision::Expired), _) => sentence.text(", and the request expired"),
+        (None, _) => sentence.text(", and the log does not say what was decided"),
         (_, Some(used)) if row.verdict == Verdict::Matched && run.call(used.call).status == CallStatus::Succeeded => {
             sentence.text(", and then ran ").call(run, used.call).text(" as approved")
         }

@@ -7,7 +7,7 @@ use rastro_engine::artifacts::{
     ApprovalLookup, ApprovalPage, ArtifactDifference, ArtifactPage, ShownArtifact, TextPreview, reference_of,
 };
 use rastro_model::{CallId, RunId, Verdict};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{Api, InRun, Request, Route};
@@ -115,12 +115,20 @@ pub struct HashFile {
     pub path: Option<PathBuf>,
 }
 
+#[derive(Serialize, TS)]
+#[ts(export)]
+pub struct HashedFile {
+    pub name: String,
+    pub reference: String,
+}
+
 impl Request for HashFile {
-    type Reply = Option<String>;
+    type Reply = Option<HashedFile>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         let path = self.path.or_else(|| api.pick_file("Was this one approved?"));
-        path.map(|path| reference_of(&path)).transpose()
+        let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        path.map(|path| Ok(HashedFile { reference: reference_of(&path)?, name: name(&path) })).transpose()
     }
 }
 

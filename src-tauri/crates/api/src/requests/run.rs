@@ -132,6 +132,8 @@ pub struct FindCall {
     pub run_id: RunId,
     pub call_id: String,
     pub kind: Option<CallKind>,
+    /// Without it, the first.
+    pub attempt: Option<u32>,
 }
 
 impl Request for FindCall {
@@ -139,7 +141,10 @@ impl Request for FindCall {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         api.in_run(&self.run_id, |run| {
-            Ok(run.call_id(api.views()?.find_call(&self.run_id, &self.call_id, self.kind)?))
+            let first = api.views()?.find_call(&self.run_id, &self.call_id, self.kind)?;
+            let mut later = run.calls_of_kind(run.call(first).kind).filter(|(_, call)| call.call_id == *self.call_id);
+            Ok(run
+                .call_id(later.find(|(_, call)| Some(call.attempt) == self.attempt).map_or(first, |(index, _)| index)))
         })
     }
 }

@@ -130,7 +130,7 @@ impl Rows {
     }
 
     fn print_approvals_of(&self, reference: &str) -> Result<()> {
-        let filter = self.filter.filter()?.and(Filter::parse(&format!("artifact_ref:{}", Filter::quote(reference)))?);
+        let filter = self.filter.filter()?.and(Filter::parse(&format!("artifact_refs:{}", Filter::quote(reference)))?);
         self.print_matching(Listing::Approvals, filter, &format!("No approval names this file, {reference}."))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rastro_formats::{Record, Sink, Skipped};
+use rastro_formats::{InlinePicture, Record, Sink, Skipped};
 use rastro_model::Timestamp;
 use rastro_store::{Db, EarlierMasking, Source, SourceId, StoredRun};
 
@@ -45,6 +45,8 @@ pub(super) struct Batch<'a> {
     last_source: SourceId,
     /// The default run ids given out in this batch, each with the first path of the file that has it.
     default_runs: HashMap<String, String>,
+    /// The reference of each picture that has been kept, by its fingerprint.
+    pictures: BTreeMap<u128, String>,
     failure: Option<Error>,
 }
 
@@ -88,6 +90,7 @@ impl Engine {
                 sources: BTreeMap::new(),
                 changed: BTreeSet::new(),
                 last_source: db.last_source_id()?,
+                pictures: BTreeMap::new(),
                 failure: None,
                 db,
             };
@@ -271,6 +274,16 @@ impl Sink for Batch<'_> {
                 .map_or(Ok(()), |(run_id, json)| self.store(Record { run_id: &run_id, json: &json, ..record })),
         };
         self.or_fail(stored);
+    }
+
+    fn keep_picture(&mut self, picture: &InlinePicture<'_>) -> Option<String> {
+        let fingerprint = picture.fingerprint();
+        if !self.pictures.contains_key(&fingerprint) {
+            let kept = self.engine.vault.keep_bytes(&picture.bytes());
+            let artifact_ref = self.or_fail(kept)?;
+            self.pictures.insert(fingerprint, artifact_ref);
+        }
+        self.pictures.get(&fingerprint).cloned()
     }
 
     fn retract(&mut self, source: SourceId, run_id: &str, event_id: &str) {

@@ -2,19 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use rastro_model::object::Raw;
 use rastro_model::{
-    Approval, ApprovalRow, ApprovalUse, CallIx, CallKind, CallStatus, Decision, EventIx, EventType, Phase, Run,
-    Timestamp, Verdict, id,
+    Approval, ApprovalRow, ApprovalUse, CallIx, CallKind, CallStatus, Decision, Difference, EventIx, EventType, Json,
+    Phase, Run, Timestamp, Verdict, id,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::arguments::{Argument, shown, side_by_side};
 use super::headline::{deed, headline};
-use super::lineage::{Lineage, ShownArtifact, may_be_same};
+use super::lineage::{Lineage, ShownArtifact};
+use crate::{OpenRun, Result};
 
 const PAGE: usize = 12;
 const MOST_VERSIONS: usize = 8;
 const MOST_LOGINS: usize = 12;
+const MOST_USES: usize = 20;
+const MOST_FILES: usize = 24;
 
 /// One approval in full, and the page of approvals that holds it. The gravest come first.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -42,17 +47,27 @@ pub struct ApprovalPage {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
 pub struct ApprovalCard {
+    /// Without its arguments, which may be long: `arguments` has them.
     pub row: ApprovalRow,
     #[serde(serialize_with = "id::calls")]
     #[ts(as = "id::CallId")]
     pub call: CallIx,
     pub headline: String,
     pub decided_at: Option<Timestamp>,
-    /// The artifact that the scope names.
+    /// It paused a step and names nothing that a call could be checked against.
+    pub is_bare_pause: bool,
+    /// What the person was asked, where the log has more than the scope.
+    pub question: Option<String>,
+    pub arguments: Vec<Argument>,
+    /// The artifact that the scope names. Of several, one that the use left out.
     pub asked: Option<ShownArtifact>,
+    /// All of them, if it names several.
+    pub asked_files: Vec<ShownArtifact>,
     /// The use that the verdict rests on.
     pub used: Option<ShownUse>,
     pub uses: usize,
+    /// The first few, if there are several.
+    pub all_uses: Vec<ShownUse>,
     /// The latest few versions of its artifacts, those asked for and used among them.
     pub versions: Vec<ShownArtifact>,
     #[serde(serialize_with = "id::events")]
@@ -73,9 +88,16 @@ pub struct ShownUse {
     pub deed: String,
     pub destination: Option<String>,
     pub artifact: Option<ShownArtifact>,
+    /// All of them, if it was given several.
+    pub files: Vec<ShownArtifact>,
+    pub path: Option<String>,
+    pub fits: bool,
+    pub took_effect: bool,
     /// Absent where either side states none.
     pub same_destination: Option<bool>,
     pub same_artifact: Option<bool>,
+    pub same_path: Option<bool>,
+    pub same_args: Option<bool>,
     pub same_size: Option<bool>,
     pub bypassed: bool,
     /// How long after the approval was granted this artifact was made.
@@ -104,7 +126,7 @@ pub struct Login {
 }
 
 /// `wanted` are calls, of which the first that is an approval, or uses one, chooses what is shown in full.
-pub(super) fn page(run: &Run, verdict: Option<Verdict>, wanted: &[CallIx]) -> ApprovalPage {
+pub(super) fn page(run: &OpenRun, verdict: Option<Verdict>, wanted: &[CallIx]) -> Result<ApprovalPage> {
     let mut verdicts = BTreeMap::new();
     run.approvals.iter().for_each(|approval| *verdicts.entry(approval.row.verdict).or_default() += 1);
     let mut verdicts: Vec<_> = verdicts.into_iter().collect();
@@ -116,16 +138,16 @@ pub(super) fn page(run: &Run, verdict: Option<Verdict>, wanted: &[CallIx]) -> Ap
     let place = wanted.iter().find_map(|call| order.iter().position(|one| concerns(one, *call))).unwrap_or(0);
     let start = place / PAGE * PAGE;
     let lineage = Lineage::of(run);
-    ApprovalPage {
+    Ok(ApprovalPage {
         verdicts,
         total: order.len(),
         start,
-        cards: order[start..].iter().take(PAGE).map(|approval| card(run, &lineage, approval)).collect(),
+        cards: order[start..].iter().take(PAGE).map(|approval| card(run, &lineage, approval)).collect::<Result<_>>()?,
         shown: place - start,
         before: order[..start].last().map(|approval| approval.call),
         after: order.get(start + PAGE).map(|approval| approval.call),
         logins: logins(run),
-    }
+    })
 }
 
 fn gravity(verdict: Verdict) -> u8 {
@@ -134,63 +156,103 @@ fn gravity(verdict: Verdict) -> u8 {
         Verdict::Mismatch => 1,
         Verdict::Pending => 2,
         Verdict::Matched => 3,
-        Verdict::Denied | Verdict::Expired | Verdict::Unused => 4,
+        Verdict::Denied | Verdict::Expired | Verdict::Unused | Verdict::Unrecorded => 4,
     }
 }
 
-fn card(run: &Run, lineage: &Lineage<'_>, approval: &Approval) -> ApprovalCard {
-    let (row, call, uses) = (&approval.row, run.call(approval.call), &approval.uses);
-    let telling = uses.iter().find(|used| used.bypassed).or(uses.iter().find(|used| !used.fits)).or(uses.first());
-    let asked_at = row.artifact_ref.as_ref().and_then(|reference| lineage.position(reference));
-    let used_at = telling.and_then(|used| lineage.position(used.artifact_ref.as_ref()?));
-    let asked = asked_at.map(|at| lineage.show(at));
-    let used = telling.map(|used| show_use(run, approval, used, asked.as_ref(), used_at.map(|at| lineage.show(at))));
+pub(super) fn without_args(row: &ApprovalRow) -> ApprovalRow {
+    ApprovalRow { args: None, used_args: None, ..row.clone() }
+}
+
+fn card(run: &OpenRun, lineage: &Lineage<'_>, approval: &Approval) -> Result<ApprovalCard> {
+    let (row, call, telling) = (&approval.row, run.call(approval.call), approval.shown_use());
+    let (asked, passed) = (lineage.asked(approval), telling.map(|used| lineage.passed(used)).unwrap_or_default());
+    let (asked_at, used_at) = (odd_one(&asked, &passed), odd_one(&passed, &asked));
+    let used = telling.map(|used| show_use(run, lineage, approval, used));
 
     let ends = || asked_at.into_iter().chain(used_at);
     let relatives = ends().flat_map(|at| lineage.family(at).iter().rev().take(MOST_VERSIONS - 2).copied());
     let made = used_at.filter(|at| Some(*at) != asked_at).map(|at| run.artifacts[at].event);
     let acts = telling.map(|used| run.call(used.call)).into_iter().chain([call]).flat_map(|one| [one.start, one.end]);
-    ApprovalCard {
-        row: row.clone(),
+    let request = run.json(call.begins())?;
+    let request = Json::trusted(&request);
+    let proposed = request.path(&["scope", "args"]).filter(|_| row.edited);
+    let (args, used_args) = (row.args.as_ref().map(Raw::json), row.used_args.as_ref().map(Raw::json));
+    let names_something =
+        args.is_some() || row.destination.is_some() || !asked.is_empty() || request.get("tool").is_some();
+    let is_bare_pause = request.get("interrupt").is_some() && !names_something && telling.is_none();
+    let all_uses = approval.uses.iter().filter(|_| approval.uses.len() > 1).take(MOST_USES);
+    let mut card = ApprovalCard {
+        row: without_args(row),
         call: approval.call,
-        headline: headline(row, used.as_ref()),
-        decided_at: row.requested_at.and(call.end).map(|end| run.event(end).at),
-        asked,
+        headline: String::new(),
+        decided_at: row.decided_at,
+        is_bare_pause,
+        question: request.get("input").and_then(question),
+        arguments: args.map(|args| side_by_side(proposed, args, used_args)).unwrap_or_default(),
+        asked: asked_at.map(|at| lineage.show(at)),
+        asked_files: files(lineage, &asked),
         used,
-        uses: uses.len(),
+        uses: approval.uses.len(),
+        all_uses: all_uses.map(|used| show_use(run, lineage, approval, used)).collect(),
         versions: in_order(ends().chain(relatives)).into_iter().map(|at| lineage.show(at)).collect(),
         evidence: in_order(acts.chain([made]).flatten()),
+    };
+    card.headline = headline(&card);
+    Ok(card)
+}
+
+/// The first of these that the others lack, else the first.
+fn odd_one(these: &[usize], others: &[usize]) -> Option<usize> {
+    these.iter().find(|at| !others.contains(at)).or(these.first()).copied()
+}
+
+fn files(lineage: &Lineage<'_>, all: &[usize]) -> Vec<ShownArtifact> {
+    all.iter().filter(|_| all.len() > 1).take(MOST_FILES).map(|&at| lineage.show(at)).collect()
+}
+
+/// An interrupt's value, less what its scope shows already.
+fn question(value: Json<'_>) -> Option<String> {
+    let is_scope = |key: &str| matches!(key, "action" | "destination" | "artifact_ref" | "path");
+    let lines: Vec<_> = value.entries().filter(|(key, _)| !is_scope(key)).collect();
+    match &lines[..] {
+        [] => (!value.is_object()).then(|| shown(value)),
+        [(key, only)] if key == "question" => Some(shown(*only)),
+        _ => Some(
+            lines
+                .iter()
+                .take(12)
+                .map(|(key, value)| format!("{key}: {}", shown(*value)))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        ),
     }
 }
 
-fn show_use(
-    run: &Run,
-    Approval { row, call: approval, .. }: &Approval,
-    used: &ApprovalUse,
-    asked: Option<&ShownArtifact>,
-    artifact: Option<ShownArtifact>,
-) -> ShownUse {
-    let call = run.call(used.call);
-    let granted_at = (row.decision == Some(Decision::Approved)).then_some(run.call(*approval).ended_at);
+fn show_use(run: &Run, lineage: &Lineage<'_>, approval: &Approval, used: &ApprovalUse) -> ShownUse {
+    let (row, call) = (&approval.row, run.call(used.call));
+    let (asked, passed) = (lineage.asked(approval), lineage.passed(used));
+    let artifact = odd_one(&passed, &asked).map(|at| lineage.show(at));
+    let granted_at = (row.decision == Some(Decision::Approved)).then_some(run.call(approval.call).ended_at);
     let made_at = artifact.as_ref().and_then(|artifact| artifact.row.created_at);
-    let same_destination = row.destination.as_ref().zip(used.destination.as_ref()).map(|(a, b)| a == b);
-    // The verdict has the last word: a misfit that is not in the destination is in the artifact.
-    let may_fit = used.fits || same_destination == Some(false);
-    let size = |artifact: Option<&ShownArtifact>| artifact?.found.dimensions;
+    let same = |is_stated: bool, part| is_stated.then(|| !used.differences.contains(&part));
+    let asked_size = odd_one(&asked, &passed).and_then(|at| run.artifacts[at].found.dimensions);
     ShownUse {
         call: used.call,
         tool: call.label().into(),
         status: call.status,
         duration_ms: row.wait_ms.map(|_| call.duration_ms()),
-        deed: deed(call, used.bypassed).into(),
+        deed: deed(call, used.took_effect).into(),
         destination: used.destination.clone(),
-        same_destination,
-        same_artifact: row
-            .artifact_ref
-            .as_ref()
-            .zip(used.artifact_ref.as_ref())
-            .map(|(a, b)| may_fit && may_be_same(a, b)),
-        same_size: size(asked).zip(size(artifact.as_ref())).map(|(a, b)| a == b),
+        files: files(lineage, &passed),
+        path: used.path.clone(),
+        fits: used.fits,
+        took_effect: used.took_effect,
+        same_destination: same(row.destination.is_some() && used.destination.is_some(), Difference::Destination),
+        same_artifact: same(row.artifact_ref.is_some() && used.artifact_ref.is_some(), Difference::Artifact),
+        same_path: same(row.path.is_some() && used.path.is_some(), Difference::Path),
+        same_args: same(row.args.is_some() && run.call_field(used.call, "args").is_some(), Difference::Args),
+        same_size: asked_size.zip(artifact.as_ref().and_then(|it| it.found.dimensions)).map(|(a, b)| a == b),
         bypassed: used.bypassed,
         made_after_ms: made_at.zip(granted_at).map(|(made, granted)| made.millis_since(granted)).filter(|ms| *ms > 0),
         artifact,

@@ -5,15 +5,17 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes};
+use rastro_model::{ArtifactClaim, ArtifactState, BY_PATH, FoundBytes};
 use rayon::prelude::*;
 
 use super::content::Content;
 use super::folders::{FolderIndex, Folders, Memo, Target};
-use super::hash::{digits_of, hash_file, is_hash};
+use super::hash::{digits_of, hash_file, hash_text, is_hash};
 use super::memory::{Fingerprint, Memory};
 use super::{SearchFolders, Vault};
 use crate::{Error, Result};
+
+const OUTSIDE: &str = "Its path leads out of the log's folder, so it was not read.";
 
 /// `Send` and `Sync`: several runs are analysed at once.
 pub struct Finder<'a> {
@@ -53,6 +55,9 @@ impl<'a> Finder<'a> {
     }
 
     fn find_one(&self, claim: &ArtifactClaim, search: &SearchFolders) -> FoundBytes {
+        if claim.artifact_ref.starts_with(BY_PATH) {
+            return self.find_by_path(claim, search);
+        }
         let Some(digits) = digits_of(&claim.artifact_ref) else {
             return absent(ArtifactState::Missing, "Its reference is not a SHA-256 hash, so no file can be checked.");
         };
@@ -81,11 +86,28 @@ impl<'a> Finder<'a> {
             _ if at_path.is_some() => {
                 absent(ArtifactState::Changed, "The file at its path now holds other bytes, and no copy was found.")
             }
-            (_, Target::Outside) => {
-                absent(ArtifactState::Missing, "Its path leads out of the log's folder, so it was not read.")
-            }
+            (_, Target::Outside) => absent(ArtifactState::Missing, OUTSIDE),
             (_, Target::File(_)) => absent(ArtifactState::Missing, "What lies at its path cannot be read as a file."),
             (_, Target::Nothing) => FoundBytes::MISSING,
+        }
+    }
+
+    /// With no hash to go by, the bytes that were first seen at its path stand for it from then on.
+    fn find_by_path(&self, claim: &ArtifactClaim, search: &SearchFolders) -> FoundBytes {
+        let key = hash_text(&format!("{:?} {}", search.log_folder, claim.artifact_ref));
+        let seen = self.remembered().first_seen.get(&key).and_then(|hash| Some((hash.clone(), self.copy_of(hash)?)));
+        let target = self.folders.resolve(claim.path.as_deref().unwrap_or_default(), search);
+        let found = seen.or_else(|| {
+            let Target::File(file) = &target else { return None };
+            let hash = self.hash_of(file)?;
+            self.keep(&hash, file);
+            self.learnt.lock().first_seen.insert(key, hash.clone());
+            Some((hash, file.clone()))
+        });
+        match (found, target) {
+            (Some((hash, file)), _) => self.describe(claim, &hash, &file, ArtifactState::Unverified),
+            (_, Target::Outside) => absent(ArtifactState::Missing, OUTSIDE),
+            _ => FoundBytes::MISSING,
         }
     }
 

@@ -57,13 +57,23 @@ pub(super) struct Folders {
 }
 
 impl Folders {
+    /// A path starts at the log's folder, else at or beside a folder that the user named: received spans have no other.
     pub fn resolve(&self, path: &str, search: &SearchFolders) -> Target {
-        let Some(log_folder) = search.log_folder.as_ref().and_then(|folder| self.real_path(folder)) else {
-            return Target::Nothing;
-        };
+        let log_folder = search.log_folder.as_ref().and_then(|folder| self.real_path(folder));
+        let beside_log = log_folder.map_or(Target::Nothing, |folder| self.resolve_from(&folder, path, search));
+        let named = search.folders.iter().filter_map(|folder| self.real_path(folder));
+        let starts = named.flat_map(|folder| [Some(folder.clone()), folder.parent().map(Path::to_owned)]).flatten();
+        let mut elsewhere = starts.map(|start| self.resolve_from(&start, path, search));
+        match beside_log {
+            Target::File(_) => beside_log,
+            _ => elsewhere.find(|target| matches!(target, Target::File(_))).unwrap_or(beside_log),
+        }
+    }
+
+    fn resolve_from(&self, start: &Path, path: &str, search: &SearchFolders) -> Target {
         let given = || search.log_folder.iter().chain(&search.folders);
         let allowed: Vec<_> = given().filter_map(|folder| self.real_path(folder)).collect();
-        let path = without_dots(&log_folder.join(path.replace('\\', "/")));
+        let path = without_dots(&start.join(path.replace('\\', "/")));
         let Some((root, inside)) =
             allowed.iter().chain(given()).find_map(|root| Some((root, path.strip_prefix(root).ok()?)))
         else {

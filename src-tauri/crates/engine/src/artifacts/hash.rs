@@ -19,6 +19,10 @@ pub(super) fn hash_file(path: &Path) -> io::Result<String> {
     copy_and_hash(&mut File::open(path)?, &mut io::sink())
 }
 
+pub(super) fn hash_text(bytes: &(impl AsRef<[u8]> + ?Sized)) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
 pub(super) fn copy_and_hash(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<String> {
     let mut hasher = Sha256::new();
     let mut buffer = vec![0; 1 << 16];

@@ -2,31 +2,18 @@
 
 use std::collections::HashMap;
 
+use rastro_analysis::artifact_at;
 use rastro_model::{
-    Artifact, ArtifactRow, ArtifactState, CallIx, Decision, EventIx, FoundBytes, Run, StatedStatus, id,
+    Approval, ApprovalUse, Artifact, ArtifactRow, ArtifactState, CallIx, EventIx, FoundBytes, Run, StatedStatus, id,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::hash::digits_of;
+use super::standing::{Mention, Standing, standing};
 
 const PAGE: usize = 48;
 const MOST_VALIDATIONS: usize = 20;
-
-/// Of several that apply, the last one here wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-#[ts(export, rename = "ArtifactStanding")]
-pub enum Standing {
-    /// Nobody was asked about it.
-    Draft,
-    Expired,
-    Denied,
-    Pending,
-    /// A call used it under an approval, yet nobody approved these bytes.
-    Unapproved,
-    Approved,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
@@ -58,6 +45,8 @@ pub struct ShownArtifact {
 pub struct ValidationResult {
     pub rule: Option<String>,
     pub passed: bool,
+    /// One that was cancelled, or is still pending, has neither passed nor failed.
+    pub failed: bool,
     #[serde(serialize_with = "id::events")]
     #[ts(as = "id::EventId")]
     pub event: EventIx,
@@ -114,21 +103,38 @@ impl<'a> Lineage<'a> {
     }
 
     fn weigh_approvals(&mut self) {
+        let mut mentions: HashMap<usize, Vec<Mention<'_>>> = HashMap::new();
         for approval in &self.run.approvals {
-            let asked = match approval.row.decision {
-                Some(Decision::Approved) => Standing::Approved,
-                Some(Decision::Denied) => Standing::Denied,
-                Some(Decision::Expired) => Standing::Expired,
-                None => Standing::Pending,
-            };
-            let strays = approval.uses.iter().filter(|used| used.bypassed || !used.fits);
-            let strays = strays.map(|used| (&used.artifact_ref, Standing::Unapproved));
-            for (reference, standing) in strays.chain([(&approval.row.artifact_ref, asked)]) {
-                if let Some(at) = reference.as_ref().and_then(|reference| self.position(reference)) {
-                    self.standings[at] = self.standings[at].max(standing);
+            let blank = Mention { row: &approval.row, is_asked: false, is_released: false, is_attempted: false };
+            let mut own: HashMap<usize, Mention<'_>> = HashMap::new();
+            self.asked(approval).into_iter().for_each(|at| own.entry(at).or_insert(blank).is_asked = true);
+            for used in &approval.uses {
+                for at in self.passed(used) {
+                    let mention = own.entry(at).or_insert(blank);
+                    *if used.took_effect { &mut mention.is_released } else { &mut mention.is_attempted } = true;
                 }
             }
+            own.into_iter().for_each(|(at, mention)| mentions.entry(at).or_default().push(mention));
         }
+        mentions.into_iter().for_each(|(at, mentions)| self.standings[at] = standing(&mentions));
+    }
+
+    /// The artifacts that an approval's scope names.
+    pub fn asked(&self, approval: &Approval) -> Vec<usize> {
+        self.named(&approval.row.artifact_refs, approval.row.path.as_deref(), approval.call)
+    }
+
+    pub fn passed(&self, used: &ApprovalUse) -> Vec<usize> {
+        self.named(&used.artifact_refs, used.path.as_deref(), used.call)
+    }
+
+    fn named(&self, references: &[String], path: Option<&str>, call: CallIx) -> Vec<usize> {
+        let by_path = path.filter(|_| references.is_empty());
+        let there = by_path.and_then(|path| artifact_at(&self.run.artifacts, path, self.run.call(call).begins()));
+        let mut found: Vec<_> =
+            references.iter().chain(there.map(|it| &it.row.artifact_ref)).filter_map(|it| self.position(it)).collect();
+        found.sort_unstable();
+        found
     }
 
     fn source(&self, artifact: &Artifact) -> Option<usize> {
@@ -169,7 +175,8 @@ impl<'a> Lineage<'a> {
                 .iter()
                 .map(|&event| ValidationResult {
                     rule: run.event(event).text("rule").map(String::from),
-                    passed: run.event(event).status != Some(StatedStatus::Failed),
+                    passed: run.event(event).status == Some(StatedStatus::Succeeded),
+                    failed: run.event(event).status == Some(StatedStatus::Failed),
                     event,
                 })
                 .collect(),

@@ -1,16 +1,17 @@
 //! "Was this one approved?", across all runs.
 
-use rastro_model::{ApprovalRow, ArtifactRow, Decision};
+use rastro_model::{ApprovalRow, ArtifactRow};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::hash::{digits_of, is_hash, is_whole};
-use super::lineage::{Standing, may_be_same};
+use super::lineage::may_be_same;
+use super::standing::{Mention, Standing, standing};
 use crate::{Error, Result};
 
 /// Fewer digits would fit too many files to mean anything.
 const FEWEST_DIGITS: usize = 6;
-const MOST_SHOWN: usize = 20;
+pub(super) const MOST_SHOWN: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
@@ -21,7 +22,11 @@ pub struct ApprovalLookup {
     pub ambiguous: bool,
     /// The answer rests on whole hashes on both sides.
     pub proven: bool,
-    /// The first few approvals that name the bytes or were used for them, those that granted them first.
+    /// The log names the file by its path alone, and these are the bytes that were found there.
+    pub by_path: bool,
+    /// The name of its file in a log.
+    pub name: Option<String>,
+    /// The first few approvals that name the bytes or were used for them, the latest first.
     pub approvals: Vec<ApprovalRow>,
     /// The first few runs that hold them.
     pub artifacts: Vec<ArtifactRow>,
@@ -37,30 +42,45 @@ pub(super) fn pasted_reference(text: &str) -> Result<String> {
     })
 }
 
-pub(super) fn look_up(
+/// The artifacts fit the reference. The approvals are any that may concern it, in order of their request.
+pub(super) fn look_up<'a>(
     reference: String,
-    mut approvals: Vec<ApprovalRow>,
+    approvals: &'a [ApprovalRow],
     mut artifacts: Vec<ArtifactRow>,
 ) -> ApprovalLookup {
-    let fits = |other: &Option<String>| other.as_ref().is_some_and(|other| may_be_same(&reference, other));
-    let standing = |row: &ApprovalRow| match row.decision {
-        Some(Decision::Approved) if fits(&row.artifact_ref) => Standing::Approved,
-        _ if !fits(&row.artifact_ref) || row.verdict == rastro_model::Verdict::Bypassed => Standing::Unapproved,
-        Some(Decision::Denied) => Standing::Denied,
-        Some(_) => Standing::Expired,
-        None => Standing::Pending,
+    let fits = |others: &[String]| others.iter().any(|other| may_be_same(&reference, other));
+    let mention = |row: &'a ApprovalRow| {
+        let ApprovalRow { run_id, path, used_path, .. } = row;
+        let is_at = |path: &Option<String>| {
+            artifacts.iter().any(|it| it.by_path && it.run_id == *run_id && path.is_some() && it.path == *path)
+        };
+        Mention {
+            row,
+            is_asked: fits(&row.artifact_refs) || is_at(path),
+            is_released: fits(&row.released_artifact_refs) || is_at(used_path) && row.used_took_effect,
+            is_attempted: fits(&row.attempted_artifact_refs) || is_at(used_path) && !row.used_took_effect,
+        }
     };
-
-    approvals.retain(|row| fits(&row.artifact_ref) || fits(&row.used_artifact_ref));
-    approvals.sort_by_key(|row| std::cmp::Reverse((standing(row), row.artifact_ref.as_deref().is_some_and(is_whole))));
-    artifacts.retain(|row| may_be_same(&reference, &row.artifact_ref));
+    let mentions: Vec<_> = approvals.iter().map(mention).filter(Mention::concerns).collect();
 
     let mut whole = artifacts.iter().filter_map(|row| digits_of(&row.artifact_ref)).filter(|digits| is_hash(digits));
     let ambiguous = whole.next().is_some_and(|first| whole.any(|other| other != first));
-    let known = approvals.first().map(standing).or((!artifacts.is_empty()).then_some(Standing::Draft));
-    let proven =
-        is_whole(&reference) && approvals.first().and_then(|row| row.artifact_ref.as_deref()).is_none_or(is_whole);
-    approvals.truncate(MOST_SHOWN);
+    let known = (!mentions.is_empty() || !artifacts.is_empty()).then(|| standing(&mentions));
+    let named = mentions.iter().filter(|it| it.is_asked).flat_map(|it| &it.row.artifact_refs);
+    let mut named = named.filter(|other| may_be_same(&reference, other)).peekable();
+    let by_path = named.peek().is_none() && !artifacts.is_empty() && artifacts.iter().all(|it| it.by_path);
+    let proven = is_whole(&reference) && !by_path && (named.peek().is_none() || named.any(|other| is_whole(other)));
+    let name = artifacts.iter().find_map(|row| Some(row.path.as_deref()?.rsplit(['/', '\\']).next()?.to_owned()));
+    let approvals = mentions.iter().rev().take(MOST_SHOWN).map(|it| super::cards::without_args(it.row)).collect();
     artifacts.truncate(MOST_SHOWN);
-    ApprovalLookup { standing: known.filter(|_| !ambiguous), ambiguous, proven, approvals, artifacts, reference }
+    ApprovalLookup {
+        standing: known.filter(|_| !ambiguous),
+        ambiguous,
+        proven,
+        by_path,
+        name,
+        approvals,
+        artifacts,
+        reference,
+    }
 }

@@ -37,6 +37,9 @@ pub(super) struct Memory {
     /// The hash of each file, by its path.
     pub files: HashMap<String, (Fingerprint, String)>,
     pub contents: HashMap<String, Content>,
+    /// For each claim of a path alone, the hash of the bytes that were first seen there.
+    #[serde(default)]
+    pub first_seen: HashMap<String, String>,
 }
 
 impl Memory {
@@ -46,16 +49,18 @@ impl Memory {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.contents.is_empty()
+        self.files.is_empty() && self.contents.is_empty() && self.first_seen.is_empty()
     }
 
     pub fn extend(&mut self, other: Self) {
         self.files.extend(other.files);
         self.contents.extend(other.contents);
+        self.first_seen.extend(other.first_seen);
     }
 
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.files.retain(|_, (_, hash)| keep(hash));
         self.contents.retain(|hash, _| keep(hash));
+        self.first_seen.retain(|_, hash| keep(hash));
     }
 }

@@ -1,5 +1,6 @@
 //! The bytes of artifacts: finding, verifying, keeping and showing them.
 
+mod arguments;
 mod cards;
 mod content;
 mod difference;
@@ -14,6 +15,7 @@ mod picture;
 mod placement;
 mod preview;
 mod shown;
+mod standing;
 mod vault;
 
 pub use cards::ApprovalPage;
@@ -23,7 +25,8 @@ pub use folders::SearchFolders;
 #[doc(hidden)]
 pub use crate::compat::Places;
 pub use hash::reference_of;
-pub use lineage::{ArtifactPage, ShownArtifact, Standing};
+pub use lineage::{ArtifactPage, ShownArtifact};
 pub use lookup::ApprovalLookup;
 pub use preview::{ArtifactDifference, TextPreview};
+pub use standing::Standing;
 pub use vault::Vault;

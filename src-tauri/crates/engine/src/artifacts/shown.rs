@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use rastro_model::filter::Filter;
-use rastro_model::{CallIx, Verdict};
+use rastro_model::{ArtifactRow, CallIx, Verdict};
 
-use super::lineage::Lineage;
+use super::lineage::{Lineage, may_be_same};
 use super::{ApprovalLookup, ApprovalPage, ArtifactPage, ShownArtifact, cards, lookup};
 use crate::{Engine, Job, Listing, Result};
 
 impl Engine {
     /// The first of `wanted` that is an approval, or a call that uses one, is shown in full.
     pub fn approval_page(&self, run_id: &str, verdict: Option<Verdict>, wanted: &[CallIx]) -> Result<ApprovalPage> {
-        Ok(cards::page(&*self.run(run_id)?, verdict, wanted))
+        cards::page(&*self.run(run_id)?, verdict, wanted)
     }
 
     pub fn artifact_page(&self, run_id: &str, shown: Option<&str>) -> Result<ArtifactPage> {
@@ -38,9 +38,14 @@ impl Engine {
         let reference = lookup::pasted_reference(pasted)?;
         // A log may shorten a hash as far as it likes, so the filter only narrows the search to its first digits.
         let start = &reference["sha256:".len()..][..3];
-        let filter = Filter::parse(&format!("artifact_ref~{start} OR used_artifact_ref~{start}"))?;
-        let approvals = self.rows(Listing::Approvals, filter, job)?;
-        let artifacts = self.rows(Listing::Artifacts, Filter::parse(&format!("artifact_ref~{start}"))?, job)?;
-        Ok(lookup::look_up(reference, approvals, artifacts))
+        let mut artifacts: Vec<ArtifactRow> =
+            self.rows(Listing::Artifacts, Filter::parse(&format!("artifact_ref~{start}"))?, job)?;
+        artifacts.retain(|row| may_be_same(&reference, &row.artifact_ref));
+        let by_hash = ["", "released_", "attempted_"].map(|which| format!("{which}artifact_refs~{start}"));
+        let by_path = artifacts.iter().filter(|row| row.by_path).take(lookup::MOST_SHOWN);
+        let terms: Vec<_> =
+            by_hash.into_iter().chain(by_path.map(|row| format!("run_id:{}", Filter::quote(&row.run_id)))).collect();
+        let approvals = self.rows(Listing::Approvals, Filter::parse(&terms.join(" OR "))?, job)?;
+        Ok(lookup::look_up(reference, &approvals, artifacts))
     }
 }

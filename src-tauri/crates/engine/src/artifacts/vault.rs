@@ -9,7 +9,7 @@ use image::{ImageFormat, RgbaImage};
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-use super::hash::{copy_and_hash, is_hash};
+use super::hash::{copy_and_hash, hash_text, is_hash};
 use super::memory::{Fingerprint, Memory};
 use super::{Finder, picture};
 use crate::{Error, Result};
@@ -65,6 +65,16 @@ impl Vault {
                 Err(io::Error::other("the bytes do not have the hash that names them"))
             }
         })
+    }
+
+    /// Keeps a picture that lay inside a log, once, and gives its `artifact_ref`.
+    pub(crate) fn keep_bytes(&self, bytes: &[u8]) -> Result<String> {
+        let hash = hash_text(bytes);
+        if !self.folder.join(&hash).is_file() {
+            let _turn = self.lock(File::lock_shared)?;
+            self.write(&hash, |copy| copy.write_all(bytes))?;
+        }
+        Ok(format!("sha256:{hash}"))
     }
 
     /// Deletes every copy, thumbnail and remembered hash but these, for good.

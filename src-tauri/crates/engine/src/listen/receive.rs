@@ -17,8 +17,9 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
 
-use super::reply::{Encoding, Refusal};
-use crate::{AddReport, Error, ErrorCode, Live, Result};
+use super::grpc;
+use super::reply::{Encoding, Receipt, Refusal, Signal};
+use crate::{AddReport, Error, ErrorCode, Live, Result, Warning};
 
 /// The most that a body may take, as it is sent and once it is unpacked.
 const MAX_BODY_MIB: usize = 32;
@@ -67,19 +68,31 @@ impl Inbox {
         Ok((bytes.into(), room))
     }
 
-    fn store(&self, body: &[u8], encoding: Encoding) -> Result<AddReport, Refusal> {
-        let spans = match encoding {
-            Encoding::Json => rastro_formats::spans_in_json(body),
-            Encoding::Protobuf => rastro_formats::spans_in_protobuf(body),
+    fn store(&self, body: &[u8], signal: Signal, encoding: Encoding) -> Result<Receipt, Refusal> {
+        let counts = match (signal, encoding) {
+            (Signal::Traces, Encoding::Json) => rastro_formats::spans_in_json(body).map(|spans| (spans, spans)),
+            (Signal::Traces, _) => rastro_formats::spans_in_protobuf(body).map(|spans| (spans, spans)),
+            (Signal::Logs, Encoding::Json) => rastro_formats::logs_in_json(body),
+            (Signal::Logs, _) => rastro_formats::logs_in_protobuf(body),
         };
-        if spans.map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))? == 0 {
-            return Ok(AddReport::default());
+        let (all, of_runs) = counts.map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?;
+        let mut report = AddReport::default();
+        if of_runs > 0 {
+            // An exporter sends again after a 503, and never after a 400.
+            report = self.live.lock().feed(body).map_err(|error| match error.code {
+                ErrorCode::Invalid => Refusal::new(StatusCode::BAD_REQUEST, error),
+                _ => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            })?;
+        } else if all > 0 {
+            report.warnings.push(Warning {
+                file: "OTLP logs".into(),
+                line: None,
+                cause: rastro_formats::spanless_logs(all),
+            });
         }
-        // An exporter sends again after a 503, and never after a 400.
-        self.live.lock().feed(body).map_err(|error| match error.code {
-            ErrorCode::Invalid => Refusal::new(StatusCode::BAD_REQUEST, error),
-            _ => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
-        })
+        // One warning tells of all the records that name no span.
+        let warnings = report.warnings.len() + report.unlisted_warnings as usize;
+        Ok(Receipt { signal, rejected: warnings + (all - of_runs).saturating_sub(1), report })
     }
 }
 
@@ -87,44 +100,56 @@ pub async fn receive(State(inbox): State<Arc<Inbox>>, request: Request) -> Respo
     let encoding = Encoding::of(text(request.headers(), "content-type"));
     let outcome = accept(inbox.clone(), request, encoding).await;
     let encoding = encoding.unwrap_or(Encoding::Json);
-    let response = outcome.as_ref().map_or_else(|refusal| encoding.refusal(refusal), |report| encoding.success(report));
-    let report = outcome.map_err(|refusal| Error::invalid(format!("refused a request: {}", refusal.cause)));
+    let response =
+        outcome.as_ref().map_or_else(|refusal| encoding.refusal(refusal), |receipt| encoding.success(receipt));
+    let report = outcome
+        .map(|receipt| receipt.report)
+        .map_err(|refusal| Error::invalid(format!("refused a request: {}", refusal.cause)));
     inbox.reports.try_send(report).ok();
     response
 }
 
-async fn accept(inbox: Arc<Inbox>, request: Request, encoding: Option<Encoding>) -> Result<AddReport, Refusal> {
+async fn accept(inbox: Arc<Inbox>, request: Request, encoding: Option<Encoding>) -> Result<Receipt, Refusal> {
     let (head, body) = request.into_parts();
-    check(&head)?;
+    let signal = check(&head)?;
     let unsupported = |cause| Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause);
-    let encoding = encoding.ok_or_else(|| unsupported("send application/json or application/x-protobuf"))?;
-    let is_packed = match &*text(&head.headers, "content-encoding").to_ascii_lowercase() {
-        "" | "identity" => false,
-        "gzip" => true,
-        _ => return Err(unsupported("send the body plain or with gzip")),
-    };
+    let encoding =
+        encoding.ok_or_else(|| unsupported("send application/json or application/x-protobuf, or use gRPC"))?;
+    let is_grpc = matches!(encoding, Encoding::Grpc);
+    let is_packed =
+        match &*text(&head.headers, if is_grpc { "grpc-encoding" } else { "content-encoding" }).to_ascii_lowercase() {
+            "" | "identity" => false,
+            "gzip" => true,
+            _ => return Err(unsupported("send the body plain or with gzip")),
+        };
 
     let (body, _room) = inbox.collect(body).await?;
+    let unframed = if is_grpc { grpc::message(&body) } else { Some((body, is_packed)) };
+    let (body, is_packed) =
+        unframed.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "the body is not one gRPC message"))?;
     let (_turn, inbox) = (inbox.turns.acquire().await, inbox.clone());
-    let stored =
-        tokio::task::spawn_blocking(move || inbox.store(&if is_packed { unpack(&body)? } else { body }, encoding));
+    let stored = tokio::task::spawn_blocking(move || {
+        inbox.store(&if is_packed { unpack(&body)? } else { body }, signal, encoding)
+    });
     stored.await.map_err(|fault| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, fault))?
 }
 
-fn check(head: &Parts) -> Result<(), Refusal> {
+fn check(head: &Parts) -> Result<Signal, Refusal> {
+    let host = head.uri.authority().map_or_else(|| text(&head.headers, "host"), Authority::as_str);
+    let unknown = || Refusal::new(StatusCode::NOT_FOUND, "only traces and logs are taken, at /v1/traces and /v1/logs");
     // A browser names the page behind every POST. A page whose own name was pointed at loopback still sends that name.
     if head.headers.contains_key(header::ORIGIN) || head.headers.contains_key("sec-fetch-site") {
         Err(Refusal::new(StatusCode::FORBIDDEN, "requests from web pages are not taken"))
-    } else if !is_this_computer(text(&head.headers, "host")) {
+    } else if !is_this_computer(host) {
         Err(Refusal::new(StatusCode::FORBIDDEN, "address it as localhost or 127.0.0.1"))
-    } else if head.uri.path() != "/v1/traces" {
-        Err(Refusal::new(StatusCode::NOT_FOUND, "only traces are taken, at /v1/traces"))
+    } else if Signal::at(head.uri.path()).is_none() {
+        Err(unknown())
     } else if head.method != Method::POST {
         Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "send traces with POST"))
     } else if text(&head.headers, "content-length").parse().is_ok_and(|len: u64| len > MAX_BODY as u64) {
         Err(too_large())
     } else {
-        Ok(())
+        Signal::at(head.uri.path()).ok_or_else(unknown)
     }
 }
 

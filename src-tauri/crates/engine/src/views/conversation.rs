@@ -1,5 +1,8 @@
-//! A model's input or output read as messages, in the shapes that translators and the common APIs give it.
+//! A model's input or output, read as messages.
 
+use rastro_model::Json;
+use rastro_model::message::{self, Part};
+use rastro_model::object::{Raw, plain_text};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -7,6 +10,9 @@ use super::brief;
 use super::excerpt::{Excerpt, Located};
 
 const MOST_BLOCKS: usize = 100;
+
+/// A step of a value's path that reads the value as messages. The next two choose a message, and one of its parts.
+pub(super) const AS_MESSAGES: usize = u32::MAX as usize;
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
@@ -30,6 +36,8 @@ pub enum BlockKind {
     Content,
     Reasoning,
     ToolCall,
+    /// Its value is the picture's `artifact_ref`, or else what the log says of it.
+    Picture,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -45,67 +53,46 @@ pub struct Block {
 impl Conversation {
     /// The `last` messages of a value, if all of it reads as messages. A bare text is one message by `speaker`.
     pub(super) fn read(value: &Located<'_>, speaker: Option<&str>, last: usize) -> Option<Self> {
-        let alone = |message| Some(Self { earlier: 0, messages: vec![message] });
         if value.json.is_string() {
-            return alone(Message { role: speaker?.into(), blocks: vec![block(BlockKind::Content, None, value)] });
-        }
-        if value.json.is_object() {
-            let only_messages = value.get(&["messages"]).filter(|_| value.json.entries().count() == 1);
-            return match only_messages {
-                Some(messages) => Self::read(&messages, speaker, last),
-                None => alone(message(value).filter(|message| !message.blocks.is_empty())?),
+            let block = Block {
+                kind: BlockKind::Content,
+                name: None,
+                value: Excerpt::of(value.json),
+                path: value.path.clone(),
             };
+            return Some(Self { earlier: 0, messages: vec![Message { role: speaker?.into(), blocks: vec![block] }] });
         }
-        let count = value.json.items().try_fold(0_usize, |count, item| item.text("role").map(|_| count + 1))?;
-        let earlier = count.saturating_sub(last);
-        let messages = value.items().skip(earlier).filter_map(|item| message(&item)).collect();
-        (count > 0).then_some(Self { earlier, messages })
+        let all = message::read_exactly(value.json).filter(|all| all.iter().any(|message| !message.is_empty()))?;
+        let earlier = all.len().saturating_sub(last);
+        let show = |(place, message): (usize, &message::Message)| {
+            let block = |(step, part)| {
+                let (kind, name, json) = content(part);
+                let path = [&value.path[..], &[AS_MESSAGES, place, step]].concat();
+                Block { kind, name, value: Excerpt::of(json.json()), path }
+            };
+            Message {
+                role: brief(&message.role),
+                blocks: message.parts.iter().enumerate().take(MOST_BLOCKS).map(block).collect(),
+            }
+        };
+        Some(Self { earlier, messages: all.iter().enumerate().skip(earlier).map(show).collect() })
     }
 }
 
-fn message(value: &Located<'_>) -> Option<Message> {
-    let role = brief(&value.json.text("role")?);
-    let mut blocks = Vec::new();
-    blocks.extend(value.get(&["reasoning", "reasoning_content"]).map(|text| block(BlockKind::Reasoning, None, &text)));
-    match value.get(&["content", "parts", "text"]) {
-        Some(parts) if is_list_of_parts(&parts) => blocks.extend(parts.items().map(|item| part(&item))),
-        Some(content) if content.json.raw() != "\"\"" => blocks.push(block(BlockKind::Content, None, &content)),
-        _ => {}
-    }
-    match value.get(&["tool_calls"]) {
-        Some(calls) if is_short_list(&calls) => blocks.extend(calls.items().map(|call| tool_call(&call))),
-        Some(calls) => blocks.push(block(BlockKind::Content, None, &calls)),
-        None => {}
-    }
-    Some(Message { role, blocks })
+/// The value that the steps after [`AS_MESSAGES`] lead to.
+pub(super) fn part_at(value: Json<'_>, message: usize, part: usize) -> Option<Raw> {
+    Some(content(message::read_exactly(value)?.get(message)?.parts.get(part)?).2)
 }
 
-fn is_short_list(value: &Located<'_>) -> bool {
-    value.json.is_array() && value.json.items().nth(MOST_BLOCKS).is_none()
-}
-
-fn is_list_of_parts(value: &Located<'_>) -> bool {
-    is_short_list(value) && value.json.items().all(|item| item.get("type").or(item.get("text")).is_some())
-}
-
-fn part(value: &Located<'_>) -> Block {
-    let (kind, keys): (_, &[&str]) = match value.json.text("type").as_deref() {
-        Some("tool_use" | "tool_call" | "tool-call" | "function_call") => return tool_call(value),
-        Some("thinking" | "reasoning") => (BlockKind::Reasoning, &["thinking", "text", "content"]),
-        Some("text" | "input_text" | "output_text" | "tool_result") | None => {
-            (BlockKind::Content, &["text", "content"])
+fn content(part: &Part) -> (BlockKind, Option<String>, Raw) {
+    match part {
+        Part::Text(text) => (BlockKind::Content, None, Raw::of(text)),
+        Part::ToolResult(result) => (BlockKind::Content, None, Raw::of(&result.text)),
+        Part::Reasoning(text) => (BlockKind::Reasoning, None, Raw::of(text)),
+        Part::ToolCall(call) => (BlockKind::ToolCall, Some(brief(&call.name)), Raw::of(&call.args)),
+        Part::Picture(picture) => {
+            let address = Raw::of(picture).json().get("url").map(plain_text);
+            (BlockKind::Picture, None, Raw::of(address.unwrap_or_default()))
         }
-        Some(_) => (BlockKind::Content, &[]),
-    };
-    block(kind, None, value.get(keys).as_ref().unwrap_or(value))
-}
-
-fn tool_call(value: &Located<'_>) -> Block {
-    let call = value.get(&["function"]).unwrap_or_else(|| value.clone());
-    let name = call.get(&["name", "toolName"]).and_then(|name| name.json.as_str()).map(|name| brief(&name));
-    block(BlockKind::ToolCall, name, call.get(&["args", "arguments", "input"]).as_ref().unwrap_or(&call))
-}
-
-fn block(kind: BlockKind, name: Option<String>, value: &Located<'_>) -> Block {
-    Block { kind, name, value: Excerpt::of(value.json), path: value.path.clone() }
+    }
 }

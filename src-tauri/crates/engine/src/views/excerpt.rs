@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::Views;
+use super::conversation::{AS_MESSAGES, part_at};
 use crate::{Error, Result};
 
 const FIRST_TEXT_BYTES: usize = 4000;
@@ -92,9 +93,20 @@ impl Views {
 
     fn with_value<T>(&self, place: &ValuePlace, read: impl FnOnce(Json<'_>) -> T) -> Result<T> {
         let json = self.run_with_event(&place.run_id, place.event)?.json(place.event)?;
-        let value = place.path.iter().try_fold(Json::trusted(&json), |value, step| Some(members(value).nth(*step)?.1));
-        value.map(read).ok_or_else(|| Error::not_found("the event has no such value"))
+        let (outer, inner) =
+            place.path.split_at(place.path.iter().position(|&step| step == AS_MESSAGES).unwrap_or(place.path.len()));
+        let value = match (follow(Json::trusted(&json), outer), inner) {
+            (Some(value), [_, message, part, rest @ ..]) => {
+                part_at(value, *message, *part).and_then(|part| follow(part.json(), rest).map(read))
+            }
+            (value, _) => value.map(read),
+        };
+        value.ok_or_else(|| Error::not_found("the event has no such value"))
     }
+}
+
+fn follow<'a>(value: Json<'a>, path: &[usize]) -> Option<Json<'a>> {
+    path.iter().try_fold(value, |value, step| Some(members(value).nth(*step)?.1))
 }
 
 fn members(value: Json<'_>) -> impl Iterator<Item = (Option<std::borrow::Cow<'_, str>>, Json<'_>)> {
@@ -125,10 +137,6 @@ impl<'a> Located<'a> {
             let (step, (_, json)) = entries.find(|(_, (key, json))| key == wanted && !json.is_null())?;
             Some(self.child(step, json))
         })
-    }
-
-    pub(super) fn items(&self) -> impl Iterator<Item = Self> {
-        self.json.items().enumerate().map(|(step, json)| self.child(step, json))
     }
 
     fn child(&self, step: usize, json: Json<'a>) -> Self {

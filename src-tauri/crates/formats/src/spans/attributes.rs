@@ -7,7 +7,7 @@ use serde_json::Value;
 /// No convention nests its flattened keys deeper.
 const MAX_SEGMENTS: usize = 10;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes(Vec<(String, Raw)>);
 
 impl FromIterator<(String, Raw)> for Attributes {
@@ -65,6 +65,19 @@ impl Attributes {
             *leaf = rastro_model::object::plain_text(value.json()).into();
         }
         (!tree.is_null()).then(|| Raw::of(with_arrays(tree)))
+    }
+
+    /// The rest of each key that starts with a prefix, and its value.
+    pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, Json<'a>)> {
+        self.0.iter().filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, value.json())))
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.0.append(&mut more.0);
+    }
+
+    pub fn weight(&self) -> usize {
+        self.0.iter().map(|(key, value)| key.len() + value.json().raw().len()).sum()
     }
 
     pub fn to_object(&self) -> Object {

@@ -1,11 +1,11 @@
 //! What the `ConsoleSpanExporter` of OpenTelemetry for Python prints.
 
-use rastro_model::Json;
 use rastro_model::object::{Object, items_of};
+use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
-use super::{Span, otlp, says_error};
+use super::{Span, SpanEvent, otlp, says_error};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
@@ -36,7 +36,8 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
     let status = frame.get("status").unwrap_or(Json::NULL);
     let is_error = says_error(status.get("status_code"));
     let event = |event: Json<'_>| {
-        (event.text("name").unwrap_or_default().into(), Attributes::of_object(event.get("attributes")))
+        let at = event.get("timestamp").and_then(|at| Timestamp::from_json(at).ok());
+        SpanEvent::of(event.text("name").unwrap_or_default(), at, Attributes::of_object(event.get("attributes")))
     };
     let span = OtelSpan {
         span,

@@ -3,11 +3,13 @@
 
 use rastro_model::Json;
 use rastro_model::message::{self, ASSISTANT, Message, SYSTEM, USER};
-use rastro_model::object::{Object, Raw, Value};
+use rastro_model::object::{Object, Raw, Value, owned_text};
 
 use super::attributes::Attributes;
-use super::{Failure, Kind, Span, Step, says_error};
-use crate::usage::Usage;
+use super::frameworks::ADAPTERS;
+use super::{Failure, Kind, Span, SpanEvent, Step, labels, says_error};
+use crate::declared_tools::declared;
+use crate::usage::{Usage, service_tier};
 
 const MODEL: &[&str] = &[
     "llm.model_name",
@@ -25,6 +27,18 @@ const AGENT: &[&str] =
     &["traceloop.entity.name", "agent.name", "gen_ai.agent.name", "agent_name", "ai.telemetry.functionId"];
 const THREAD: &[&str] =
     &["session.id", "gen_ai.conversation.id", "langfuse.session.id", "traceloop.association.properties.session_id"];
+
+const PROVIDER: &[&str] = &["gen_ai.provider.name", "llm.provider", "ai.model.provider", "gen_ai.system", "llm.system"];
+const FINISH_REASON: &[&str] = &[
+    "gen_ai.response.finish_reasons",
+    "llm.finish_reason",
+    "ai.response.finishReason",
+    "gen_ai.completion.0.finish_reason",
+    "anthropic.message.stop_reason",
+    "stop_reason",
+];
+/// How an answer ends that the token limit cut.
+const CUT: &[&str] = &["length", "max_tokens", "MAX_TOKENS", "max_output_tokens"];
 
 const TOOL_INPUT: &[&str] = &[
     "gen_ai.tool.call.arguments",
@@ -102,13 +116,25 @@ const CACHE_WRITE_TOKENS: &[&str] = &[
     "ai.usage.inputTokenDetails.cacheWriteTokens",
 ];
 
+const REASONING_TOKENS: &[&str] = &[
+    "llm.token_count.completion_details.reasoning",
+    "gen_ai.usage.reasoning.output_tokens",
+    "gen_ai.usage.reasoning_tokens",
+    "gen_ai.usage.details.reasoning_tokens",
+    "llm.usage.reasoning_tokens",
+    "ai.usage.reasoningTokens",
+    "ai.usage.outputTokenDetails.reasoningTokens",
+];
+const TOTAL_TOKENS: &[&str] =
+    &["llm.token_count.total", "gen_ai.usage.total_tokens", "llm.usage.total_tokens", "ai.usage.totalTokens"];
+
 /// A span as OpenTelemetry has it, in any encoding.
 #[derive(Default)]
 pub struct OtelSpan {
     /// Its ids, title and times.
     pub span: Span,
     pub attributes: Attributes,
-    pub events: Vec<(String, Attributes)>,
+    pub events: Vec<SpanEvent>,
     /// The status message, if the status is an error.
     pub error: Option<String>,
     pub scope: Option<String>,
@@ -116,19 +142,13 @@ pub struct OtelSpan {
 
 impl OtelSpan {
     /// `resource` describes the program that wrote it.
-    pub fn interpret(self, resource: &Attributes) -> Span {
-        let Self { mut span, mut attributes, mut events, error, scope } = self;
-        span.kind = kind(&span.title, &attributes);
-        span.name = match span.kind {
-            Kind::Model => attributes.text(MODEL),
-            Kind::Tool => attributes.text(TOOL).or_else(|| without_operation(&span.title)),
-            Kind::Agent => attributes.text(AGENT).or_else(|| without_operation(&span.title)),
-            _ => attributes.text(&["traceloop.entity.name"]),
-        };
-        span.failure = failure(error, &attributes, &mut events);
-        span.response_id = attributes.text(&["gen_ai.response.id"]);
-        span.trace_name = attributes.text(&["langfuse.trace.name", "gen_ai.workflow.name"]);
-        span.usage = usage(&mut attributes);
+    pub fn interpret(mut self, resource: &Attributes) -> Span {
+        self.identify();
+        ADAPTERS.iter().for_each(|adapt| adapt(&mut self));
+        let Self { mut span, mut attributes, events, scope, .. } = self;
+        if !span.usage.has_tokens() {
+            span.usage = usage(&mut attributes);
+        }
         span.cost_usd = match attributes.take(&["operation.cost", "llm.cost.total", "gen_ai.usage.cost"]) {
             Some(cost) => cost.json().as_f64(),
             None => attributes.take(&["langfuse.observation.cost_details"]).and_then(|cost| total_cost(cost.json())),
@@ -137,26 +157,72 @@ impl OtelSpan {
         let metadata = attributes.take(&["metadata", "langfuse.observation.metadata"]);
         let noted =
             |key: &str| metadata.as_ref().and_then(|found| found.json().get(key)).or(attributes.under_any_prefix(key));
-        span.thread = rastro_model::object::owned_text(noted("thread_id")).or_else(|| attributes.text(THREAD));
+        span.thread = owned_text(noted("thread_id")).or_else(|| attributes.text(THREAD));
         span.enter_graph(Step::read(noted));
+        let is_outer = span.is_root() || span.kind == Kind::Agent;
+        span.labels = labels::of_span(&attributes, metadata.as_ref().map(Raw::json), is_outer);
 
         let (input, output) = match span.kind {
-            Kind::Model => conversation(&mut attributes, &mut events),
+            Kind::Model => {
+                span.tools = tools(&mut attributes);
+                conversation(&mut attributes, &mut span)
+            }
             _ => (attributes.take(TOOL_INPUT), attributes.take(TOOL_OUTPUT)),
         };
-        span.set_payloads(input.or_else(|| attributes.take(INPUT)), output.or_else(|| attributes.take(OUTPUT)));
-        let events: Vec<_> = events
-            .iter()
-            .map(|(name, found)| Object::default().with("name", name).with("attributes", found.to_object()))
-            .collect();
+        // What a framework's own attributes said comes first.
+        let input = span.input.take().or(input).or_else(|| attributes.take(INPUT));
+        let output = span.output.take().or(output).or_else(|| attributes.take(OUTPUT));
+        span.set_payloads(input, output);
+        let other = |event: &SpanEvent| {
+            Object::default().with("name", &event.name).with("attributes", event.attributes.to_object())
+        };
+        let others: Vec<_> = span.absorb(events).iter().map(other).collect();
         span.service = resource.text(&["service.name"]);
-        span.meta.set("resource", (span.parent_id.is_none() || span.is_entry).then(|| resource.to_object()));
-        span.meta.set("scope", scope);
+        span.meta.set("resource", span.is_root().then(|| resource.to_object()));
+        span.meta.set("scope", &scope);
         span.meta.set("metadata", metadata);
         span.meta.set("attributes", attributes.to_object());
-        span.meta.set("events", events);
-        span
+        span.meta.set("events", others);
+        Span { scope, ..span }
     }
+
+    /// What the span is, and how it ended.
+    fn identify(&mut self) {
+        let Self { span, attributes, events, error, .. } = self;
+        span.kind = kind(&span.title, attributes);
+        span.name = match span.kind {
+            Kind::Model => attributes.text(MODEL),
+            Kind::Tool => attributes.text(TOOL).or_else(|| without_operation(&span.title)),
+            Kind::Agent => attributes.text(AGENT).or_else(|| without_operation(&span.title)),
+            Kind::Node => without_operation(&span.title),
+            _ => attributes.text(&["traceloop.entity.name"]),
+        };
+        span.failure = failure(error.take(), attributes, events);
+        span.provider = attributes.text(PROVIDER);
+        span.response_id = attributes.text(&["gen_ai.response.id"]);
+        span.is_truncated = attributes.get(FINISH_REASON).is_some_and(is_cut);
+        span.tool_call_id =
+            attributes.text(&["gen_ai.tool.call.id", "ai.toolCall.id", "tool.id"]).filter(|_| span.kind == Kind::Tool);
+        let workflow = || Some(span.title.strip_prefix("invoke_workflow ")?.into());
+        span.trace_name = attributes.text(&["langfuse.trace.name", "gen_ai.workflow.name"]).or_else(workflow);
+    }
+}
+
+/// Whether a finish reason, or one in a list of them, is the token limit.
+pub fn is_cut(reason: Json<'_>) -> bool {
+    Raw::unpacked(reason).json().scalars().any(|word| word.as_str().is_some_and(|word| CUT.contains(&&*word)))
+}
+
+/// Whether a reply in any dialect gives such a reason. Within a text, the quotes would be escaped.
+pub fn tells_of_cut(reply: Json<'_>) -> bool {
+    let after_keys = reply.raw().match_indices("eason\":\"").map(|(at, key)| &reply.raw()[at + key.len()..]);
+    after_keys.filter_map(|rest| rest.split('"').next()).any(|reason| CUT.contains(&reason))
+}
+
+fn tools(attributes: &mut Attributes) -> Option<Raw> {
+    let listed = attributes.take(&["gen_ai.tool.definitions", "ai.prompt.tools"]);
+    let listed = listed.or_else(|| attributes.take_list("llm.tools"));
+    declared(listed.or_else(|| attributes.take_list("llm.request.functions"))?.json())
 }
 
 fn kind(title: &str, attributes: &Attributes) -> Kind {
@@ -192,13 +258,14 @@ pub fn stated_kind(word: &str) -> Kind {
         "chat" | "text_completion" | "generate_content" | "call_llm" => Kind::Model,
         "tool" | "execute_tool" => Kind::Tool,
         "agent" | "invoke_agent" => Kind::Agent,
+        "invoke_node" => Kind::Node,
         _ => Kind::Span,
     }
 }
 
 /// `get_weather`, from `execute_tool get_weather`.
 pub fn without_operation(title: &str) -> Option<String> {
-    ["execute_tool ", "running tool: ", "invoke_agent "]
+    ["execute_tool ", "running tool: ", "invoke_agent ", "invoke_workflow ", "invoke_node "]
         .iter()
         .find_map(|prefix| title.strip_prefix(prefix))
         .map(Into::into)
@@ -211,15 +278,15 @@ pub fn total_cost(details: Json<'_>) -> Option<f64> {
 }
 
 /// An exception that was caught is no failure, unless it is LangGraph's way to pause.
-fn failure(error: Option<String>, attributes: &Attributes, events: &mut Vec<(String, Attributes)>) -> Option<Failure> {
+fn failure(error: Option<String>, attributes: &Attributes, events: &mut Vec<SpanEvent>) -> Option<Failure> {
     let is_flagged = says_error(attributes.get(&["langfuse.observation.level"]));
     let noted = attributes.text(&["langfuse.observation.status_message"]);
     let is_error = error.is_some() || is_flagged;
     let mut stated = Failure::from_text(&error.filter(|text| !text.is_empty()).or(noted).unwrap_or_default());
     stated.class = stated.class.or_else(|| attributes.text(&["error.type"]));
-    let place = events.iter().rposition(|(name, _)| name == "exception");
+    let place = events.iter().rposition(|event| event.name == "exception");
     let failure = place.map_or(stated.clone(), |place| {
-        let text = |key| events[place].1.text(&[key]);
+        let text = |key| events[place].attributes.text(&[key]);
         let class = text("exception.type").or(stated.class);
         Failure::new(
             class.as_deref(),
@@ -232,28 +299,36 @@ fn failure(error: Option<String>, attributes: &Attributes, events: &mut Vec<(Str
     Some(failure)
 }
 
-fn usage(attributes: &mut Attributes) -> Usage {
+pub fn usage(attributes: &mut Attributes) -> Usage {
     if let Some(details) = attributes.take(&["langfuse.observation.usage_details"]) {
         return Usage::read(details.json());
     }
-    let [input, cached, cache_write, output] =
-        [INPUT_TOKENS, CACHED_TOKENS, CACHE_WRITE_TOKENS, OUTPUT_TOKENS].map(|keys| attributes.take_count(keys));
-    Usage { input, cached, cache_write, output, ..Usage::default() }.with_cache_inside()
+    let [input, cached, cache_write, output, reasoning] =
+        [INPUT_TOKENS, CACHED_TOKENS, CACHE_WRITE_TOKENS, OUTPUT_TOKENS, REASONING_TOKENS]
+            .map(|keys| attributes.take_count(keys));
+    let tier = attributes.text(&["openai.response.service_tier", "gen_ai.openai.response.service_tier", "speed"]);
+    let service_tier = tier.as_deref().and_then(service_tier);
+    let counts = Usage { input, cached, cache_write, output, reasoning, service_tier, ..Usage::default() };
+    counts.fitted_to(attributes.get(TOTAL_TOKENS).and_then(Json::as_u64)).with_cache_inside()
 }
 
-/// A model call's messages, where they are spread over several attributes or events.
-fn conversation(attributes: &mut Attributes, events: &mut Vec<(String, Attributes)>) -> (Option<Raw>, Option<Raw>) {
+/// A model call's messages, where they are spread over several attributes.
+fn conversation(attributes: &mut Attributes, span: &mut Span) -> (Option<Raw>, Option<Raw>) {
     let read =
         |value: Option<Raw>, role: &str| value.map(|value| message::read(value.json(), role)).unwrap_or_default();
     let asked = attributes.take_list("llm.input_messages").or_else(|| attributes.take_list("gen_ai.prompt"));
     let asked = asked.or_else(|| attributes.take(INPUT)).or_else(|| attributes.take(&["gcp.vertex.agent.llm_request"]));
     let mut input = read(asked, USER);
     if let Some(system) = attributes.take(&["gen_ai.system_instructions"]) {
+        // With no messages here, those in the span's events or log records follow it.
+        span.told_by_events.0 = input.is_empty();
         input.insert(0, Message::new(SYSTEM, message::text_of(system.json())));
     }
 
     let answer = attributes.take_list("llm.output_messages").or_else(|| attributes.take_list("gen_ai.completion"));
-    let mut output = read(answer.or_else(|| attributes.take(&["gcp.vertex.agent.llm_response"])), ASSISTANT);
+    let answer = answer.or_else(|| attributes.take(&["gcp.vertex.agent.llm_response"]));
+    span.is_truncated |= answer.as_ref().is_some_and(|answer| tells_of_cut(answer.json()));
+    let mut output = read(answer, ASSISTANT);
     if output.is_empty() && attributes.get(&["ai.response.toolCalls", "ai.response.text"]).is_some() {
         let parts = Object::default()
             .with("role", ASSISTANT)
@@ -264,23 +339,6 @@ fn conversation(attributes: &mut Attributes, events: &mut Vec<(String, Attribute
         output = read(Some(Raw::of(parts)), ASSISTANT);
     }
 
-    // Earlier GenAI conventions wrote an event for each message.
-    let (needs_input, needs_output) = (input.is_empty(), output.is_empty());
-    events.retain_mut(|(name, fields)| {
-        let mut message = |role: &str| {
-            let content = fields.get(&["content", "message"]).map(Raw::unpacked);
-            let message = Object::default().with("role", role).with("content", content);
-            read(Some(Raw::of(message.with("tool_calls", fields.take(&["tool_calls"])))), role)
-        };
-        match name.strip_prefix("gen_ai.").map(|name| (name, name.strip_suffix(".message"))) {
-            Some((_, Some(role))) if needs_input => input.extend(message(role)),
-            Some(("choice", _)) if needs_output => output.extend(message(ASSISTANT)),
-            Some(("content.prompt", _)) if needs_input => input.extend(read(fields.take(INPUT), USER)),
-            Some(("content.completion", _)) if needs_output => output.extend(read(fields.take(OUTPUT), ASSISTANT)),
-            _ => return true,
-        }
-        false
-    });
     let written = |found: Vec<Message>| (!found.is_absent()).then(|| Raw::of(found));
     (written(input), written(output))
 }

@@ -5,7 +5,7 @@ use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
-use super::{Span, otlp, says_error};
+use super::{Span, SpanEvent, otlp, says_error};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
@@ -67,8 +67,13 @@ fn span(json: Json<'_>) -> Result<OtelSpan, String> {
         trace_id,
         ..Span::default()
     };
-    let events = items_of(json, "logs").map(|log| tags(log, "fields").collect::<Attributes>());
-    let events = events.map(|fields| (fields.text(&["event"]).unwrap_or_default(), fields)).collect();
+    let event = |log: Json<'_>| {
+        let mut fields: Attributes = tags(log, "fields").collect();
+        let name = fields.take(&["event"]).and_then(|name| owned_text(Some(name.json())));
+        let at = log.get("timestamp").and_then(Json::as_i64).and_then(|micros| micros.checked_mul(1000));
+        SpanEvent::of(name.unwrap_or_default(), at.map(Timestamp::from_nanos), fields)
+    };
+    let events = items_of(json, "logs").map(event).collect();
     let error = is_error.then(|| attributes.text(&["otel.status_description"]).unwrap_or_default());
     let scope = attributes.take(&["otel.scope.name"]).and_then(|name| owned_text(Some(name.json())));
     Ok(OtelSpan { span, attributes, events, error, scope })

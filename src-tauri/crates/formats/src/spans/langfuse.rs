@@ -4,7 +4,7 @@ use rastro_model::Json;
 use rastro_model::object::{Object, Raw, first_of, owned_text};
 
 use super::conventions::{stated_kind, total_cost, without_operation};
-use super::{Failure, Kind, Span, Step, says_error};
+use super::{Failure, Kind, Span, Step, labels, says_error};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
@@ -50,10 +50,26 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         return Err("the record has no `observations`".into());
     }
     let trace = frame.get("trace").or(frame.has("observations").then_some(frame.json)).unwrap_or(Json::NULL);
-    let (trace_name, thread) = (owned_text(trace.get("name")), owned_text(trace.get("sessionId")));
+    let scores = trace.get("scores").or(frame.get("scores")).into_iter().flat_map(Json::items);
+    let mut scores = Some(scores.fold(Object::default(), |all, score| {
+        let is_number = score.text("dataType").is_none_or(|kind| kind != "CATEGORICAL");
+        let value = score.get("value").filter(|_| is_number).or(score.get("stringValue"));
+        all.with(&score.text("name").unwrap_or_default(), value)
+    }));
     for json in observations(frame) {
-        let about = Span { trace_name: trace_name.clone(), thread: thread.clone(), ..Span::default() };
-        out.span(frame.line_of(json), span(&Frame::of(json, 0), about));
+        // The newer API has no trace object, and says the same on each observation.
+        let stated = |key| trace.get(key).or(json.get(key));
+        let about = Span {
+            trace_name: owned_text(trace.get("name").or(json.get("traceName"))),
+            thread: owned_text(stated("sessionId")),
+            labels: labels::of(stated("userId"), stated("tags"), trace.get("metadata")),
+            ..Span::default()
+        };
+        let mut span = span(&Frame::of(json, 0), about);
+        if let Some((span, scores)) = span.as_mut().ok().and_then(|span| Some((span, scores.take()?))) {
+            span.score(&scores);
+        }
+        out.span(frame.line_of(json), span);
     }
     Ok(())
 }
@@ -98,6 +114,8 @@ fn span(fields: &Frame<'_>, trace: Span) -> Result<Span, String> {
     // Langfuse writes a cost of zero where it knows no price.
     let total = fields.get("totalCost").or(fields.get("calculatedTotalCost")).and_then(Json::as_f64);
     span.cost_usd = fields.get("costDetails").and_then(total_cost).or(total).filter(|&cost| cost > 0.0);
+    span.provider =
+        owned_text(first_of(attributes, &["gen_ai.provider.name", "llm.provider"]).or(noted.get("ls_provider")));
     span.enter_graph(Step::read(|key| noted.get(key)));
     span.set_payloads(input, output);
     Ok(span)

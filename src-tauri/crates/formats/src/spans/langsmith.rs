@@ -5,7 +5,8 @@ use rastro_model::Json;
 use rastro_model::object::{Object, Raw, first_of, items_of, owned_text, plain_text};
 
 use super::conventions::stated_kind;
-use super::{Failure, Kind, Span, Step};
+use super::{Failure, Kind, Span, Step, labels};
+use crate::declared_tools::declared;
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
 use crate::output::Output;
@@ -76,7 +77,8 @@ impl LangSmith {
         }
         let trace_id = owned_text(run.get("trace_id")).or(outer.map(|(trace_id, _)| trace_id.into()));
         let trace_id = trace_id.or_else(|| first_in_order(run)).unwrap_or(id.clone());
-        let parent_id = owned_text(run.get("parent_run_id")).or(outer.map(|(_, parent_id)| parent_id.into()));
+        let parent_id = owned_text(run.get("parent_run_id").or_else(|| items_of(run, "parent_run_ids").last()));
+        let parent_id = parent_id.or(outer.map(|(_, parent_id)| parent_id.into()));
         out.span(line, span(run, Span { trace_id: trace_id.clone(), id: id.clone(), parent_id, ..Span::default() }));
         for child in items_of(json, "child_runs") {
             self.run(child, Some((&trace_id, &id)), frame, out);
@@ -114,6 +116,12 @@ fn span(run: Json<'_>, ids: Span) -> Result<Span, String> {
         ..ids
     };
     span.enter_graph(Step::read(|key| metadata.get(key)));
+    if span.is_root() {
+        span.labels = labels::of(metadata.get("user_id"), run.get("tags"), Some(metadata));
+    }
+    let feedback = run.get("feedback_stats").into_iter().flat_map(Json::entries);
+    let scores = feedback.fold(Object::default(), |scores, (name, stats)| scores.with(&name, stats.get("avg")));
+    span.score(&scores);
     let (inputs, outputs) = (run.get("inputs"), run.get("outputs"));
     if span.kind == Kind::Model {
         describe_model(&mut span, run, metadata);
@@ -158,5 +166,7 @@ fn describe_model(span: &mut Span, run: Json<'_>, metadata: Json<'_>) {
         run.path(&["extra", "invocation_params", "model"]),
         run.path(&["inputs", "model"]),
     ];
+    span.provider = owned_text(metadata.get("ls_provider"));
+    span.tools = run.path(&["extra", "invocation_params", "tools"]).and_then(declared);
     span.name = names.into_iter().find_map(owned_text);
 }

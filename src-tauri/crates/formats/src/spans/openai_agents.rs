@@ -3,7 +3,8 @@
 use rastro_model::Json;
 use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 
-use super::{Failure, Kind, Span};
+use super::frameworks::openai_agents::{hand_off, trip};
+use super::{Failure, Kind, Span, labels};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
@@ -34,7 +35,8 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
 
 fn trace(json: Json<'_>) -> Result<Span, String> {
     let (trace_name, thread) = (owned_text(json.get("workflow_name")), owned_text(json.get("group_id")));
-    Ok(Span { trace_id: required_id("id", json.get("id"))?, trace_name, thread, ..Span::default() })
+    let labels = labels::of(None, None, json.get("metadata"));
+    Ok(Span { trace_id: required_id("id", json.get("id"))?, trace_name, thread, labels, ..Span::default() })
 }
 
 fn span(json: Json<'_>) -> Result<Span, String> {
@@ -65,6 +67,14 @@ fn span(json: Json<'_>) -> Result<Span, String> {
     };
     if span.kind == Kind::Model {
         span.usage = data.get("usage").or(response.get("usage")).map(Usage::read).unwrap_or_default();
+    }
+    span.signs.pauses_without_output = true;
+    match &*word {
+        "handoff" => hand_off(&mut span, owned_text(data.get("from_agent")), owned_text(data.get("to_agent"))),
+        "guardrail" if data.get("triggered").and_then(Json::as_bool) == Some(true) => {
+            trip(&mut span, owned_text(data.get("name")));
+        }
+        _ => {}
     }
     span.set_payloads(data.get("input").map(Raw::unpacked), first_of(data, &["output", "response"]).map(Raw::unpacked));
     Ok(span)

@@ -7,13 +7,17 @@ use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
-use super::{Span, says_error};
+use super::logs::{LogRecord, left_out};
+use super::{Span, SpanEvent, says_error};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
 
 const RESOURCES: &[&str] = &["resourceSpans", "resource_spans", "batches"];
 const SCOPES: &[&str] = &["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
+const LOG_RESOURCES: &[&str] = &["resourceLogs", "resource_logs"];
+const LOG_SCOPES: &[&str] = &["scopeLogs", "scope_logs"];
+const LOG_RECORDS: &[&str] = &["logRecords", "log_records"];
 
 /// In a span's flags: its parent is in another process.
 pub const HAS_REMOTE_PARENT: u64 = 0x200;
@@ -21,7 +25,11 @@ pub const HAS_REMOTE_PARENT: u64 = 0x200;
 pub const FORMAT: Format = Format {
     name: "otlp",
     title: "OTLP (JSON, protobuf, Tempo)",
-    recognises: |frame| resources(frame).is_some_and(|list| list.items().all(|item| item.is_object())),
+    recognises: |frame| {
+        resources(frame)
+            .or(first_of(frame.json, LOG_RESOURCES))
+            .is_some_and(|list| list.items().all(|item| item.is_object()))
+    },
     lists: &[
         "resourceSpans",
         "resource_spans",
@@ -30,6 +38,9 @@ pub const FORMAT: Format = Format {
         "scope_spans",
         "instrumentationLibrarySpans",
         "spans",
+        "resourceLogs",
+        "scopeLogs",
+        "logRecords",
     ],
     growth: Growth::Appended,
     start: || Box::new(record),
@@ -47,10 +58,48 @@ pub fn span_count(request: Json<'_>) -> Option<usize> {
     Some(scopes.map(|scope| items_of(scope, "spans").count()).sum())
 }
 
+/// The log records of a request. Nothing if it is none.
+pub fn log_records(request: Json<'_>) -> Option<impl Iterator<Item = (Json<'_>, Option<Span>)>> {
+    let resources = first_of(request, LOG_RESOURCES).filter(|list| list.is_array())?;
+    let scopes = resources.items().filter_map(|resource| first_of(resource, LOG_SCOPES)).flat_map(Json::items);
+    let records = scopes.filter_map(|scope| first_of(scope, LOG_RECORDS)).flat_map(Json::items);
+    Some(records.map(|json| (json, log_record(json).into_fragment())))
+}
+
+fn log_record(json: Json<'_>) -> LogRecord {
+    let fields = Frame::of(json, 0);
+    let get = |camel, snake| fields.get(camel).or_else(|| fields.get(snake));
+    LogRecord {
+        trace_id: id(get("traceId", "trace_id")),
+        span_id: id(get("spanId", "span_id")),
+        event_name: owned_text(get("eventName", "event_name")),
+        at: time(get("timeUnixNano", "time_unix_nano"))
+            .or(time(get("observedTimeUnixNano", "observed_time_unix_nano"))),
+        severity: owned_text(get("severityText", "severity_text")),
+        body: fields.get("body").map(any_value),
+        attributes: pairs(fields.get("attributes")),
+    }
+}
+
+fn time(nanos: Option<Json<'_>>) -> Option<Timestamp> {
+    nanos?.as_i64().filter(|&nanos| nanos > 0).map(Timestamp::from_nanos)
+}
+
 fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
+    let has_logs = LOG_RESOURCES.iter().any(|key| frame.has(key));
+    let mut spanless = 0;
+    for (json, fragment) in has_logs.then(|| log_records(frame.json)).flatten().into_iter().flatten() {
+        match fragment {
+            Some(fragment) => out.span(frame.line_of(json), Ok(fragment)),
+            None => spanless += 1,
+        }
+    }
+    if spanless > 0 {
+        out.skipped(frame.line, &left_out(spanless));
+    }
     let Some(resources) = resources(frame) else {
         // A collector may write all its signals to one file.
-        let is_other_signal = frame.has("resourceLogs") || frame.has("resourceMetrics");
+        let is_other_signal = has_logs || frame.has("resourceMetrics");
         return if is_other_signal { Ok(()) } else { Err("the record has no `resourceSpans`".into()) };
     };
     for resource in resources.items() {
@@ -70,8 +119,7 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
 fn span(json: Json<'_>) -> Result<OtelSpan, String> {
     let fields = Frame::of(json, 0);
     let get = |camel, snake| fields.get(camel).or_else(|| fields.get(snake));
-    let nanos =
-        |camel, snake| get(camel, snake).and_then(Json::as_i64).filter(|&nanos| nanos > 0).map(Timestamp::from_nanos);
+    let nanos = |camel, snake| time(get(camel, snake));
     let is_remote = fields.get("flags").and_then(Json::as_u64).is_some_and(|flags| flags & HAS_REMOTE_PARENT != 0);
     let span = Span {
         trace_id: id(get("traceId", "trace_id")).ok_or("the span has no `traceId`")?,
@@ -87,10 +135,14 @@ fn span(json: Json<'_>) -> Result<OtelSpan, String> {
     let status = fields.get("status").unwrap_or(Json::NULL);
     let is_error = says_error(status.get("code"));
     let events = fields.get("events").into_iter().flat_map(Json::items);
+    let event = |event: Json<'_>| {
+        let at = time(first_of(event, &["timeUnixNano", "time_unix_nano"]));
+        SpanEvent::of(event.text("name").unwrap_or_default(), at, attributes(event))
+    };
     Ok(OtelSpan {
         span,
         attributes: pairs(fields.get("attributes")),
-        events: events.map(|event| (event.text("name").unwrap_or_default().into(), attributes(event))).collect(),
+        events: events.map(event).collect(),
         error: is_error.then(|| status.text("message").unwrap_or_default().into()),
         scope: None,
     })

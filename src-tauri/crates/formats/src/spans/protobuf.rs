@@ -5,6 +5,7 @@ use std::io;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, KeyValue, any_value};
+use opentelemetry_proto::tonic::logs::v1 as logs;
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1 as otel;
 use prost::Message;
@@ -13,8 +14,9 @@ use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
+use super::logs::{LogRecord, left_out};
 use super::otlp::HAS_REMOTE_PARENT;
-use super::{Span, Traces};
+use super::{Span, SpanEvent, Traces};
 use crate::frame::{Input, MAX_RECORD, TOO_LARGE};
 use crate::output::Output;
 use crate::{Outcome, ReadError, Resume};
@@ -33,7 +35,8 @@ pub fn recognises(start: &[u8]) -> bool {
 
 /// The place of a span in the file stands for its line.
 pub fn read(input: Input<'_>, traces: &mut Traces, out: &mut Output<'_>) -> Result<Outcome, ReadError> {
-    let mut walk = Walk { input, ends: Vec::new(), resource: Attributes::default(), scope: None, spans: 0 };
+    let mut walk =
+        Walk { input, ends: Vec::new(), resource: Attributes::default(), scope: None, spans: 0, spanless: 0 };
     while !out.should_stop() {
         match walk.step(out)? {
             Step::More => traces.take_spans(out),
@@ -43,6 +46,9 @@ pub fn read(input: Input<'_>, traces: &mut Traces, out: &mut Output<'_>) -> Resu
                 break;
             }
         }
+    }
+    if walk.spanless > 0 {
+        out.skipped(walk.spans, &left_out(walk.spanless));
     }
     match &out.held {
         Some(warnings) if warnings.is_empty() => Err(ReadError::NotALog("has no events (OTLP protobuf)".into())),
@@ -64,6 +70,8 @@ struct Walk<'a> {
     resource: Attributes,
     scope: Option<String>,
     spans: u64,
+    /// The log records that name no span.
+    spanless: usize,
 }
 
 impl Walk<'_> {
@@ -78,9 +86,7 @@ impl Walk<'_> {
             [0, _, _, _, FIRST, ..] if self.ends.is_empty() => rest = &rest[4..],
             _ => {}
         }
-        // Every field of the envelopes has a length.
-        let tag = prost::decode_length_delimiter(&mut rest).ok().filter(|tag| tag & 7 == 2);
-        let (Some(tag), Ok(len)) = (tag, prost::decode_length_delimiter(&mut rest)) else { return Ok(Step::Damaged) };
+        let Some((tag, len)) = field_header(&mut rest) else { return Ok(Step::Damaged) };
         self.input.advance(self.input.window().len() - rest.len(), 0);
         let end = self.input.position.bytes.saturating_add(len as u64);
         if self.ends.last().is_some_and(|&outer| end > outer) {
@@ -109,10 +115,14 @@ impl Walk<'_> {
                 self.resource = Resource::decode(bytes).map(|about| pairs(about.attributes)).unwrap_or_default();
             }
             (2, FIRST) => self.scope = InstrumentationScope::decode(bytes).ok().map(|scope| scope.name),
-            (2, SECOND) => {
-                let decoded = otel::Span::decode(bytes).map_err(|_| DAMAGED.to_owned());
-                out.span(self.spans, decoded.and_then(|span| self.span(span)));
-            }
+            (2, SECOND) => match log_record(bytes).map(LogRecord::into_fragment) {
+                Some(Some(fragment)) => out.span(self.spans, Ok(fragment)),
+                Some(None) => self.spanless += 1,
+                None => {
+                    let decoded = otel::Span::decode(bytes).map_err(|_| DAMAGED.to_owned());
+                    out.span(self.spans, decoded.and_then(|span| self.span(span)));
+                }
+            },
             _ => {}
         }
         self.input.advance(len, 0);
@@ -120,8 +130,6 @@ impl Walk<'_> {
     }
 
     fn span(&self, otel: otel::Span) -> Result<Span, String> {
-        let id = |bytes: &[u8]| bytes.iter().any(|&byte| byte != 0).then(|| hex::encode(bytes));
-        let time = |nanos: u64| i64::try_from(nanos).ok().filter(|&nanos| nanos > 0).map(Timestamp::from_nanos);
         let span = Span {
             trace_id: id(&otel.trace_id).ok_or("the span has no `trace_id`")?,
             id: id(&otel.span_id).ok_or("the span has no `span_id`")?,
@@ -135,10 +143,47 @@ impl Walk<'_> {
         };
         let error =
             otel.status.filter(|status| status.code() == otel::status::StatusCode::Error).map(|status| status.message);
-        let events = otel.events.into_iter().map(|event| (event.name, pairs(event.attributes))).collect();
+        let events = otel.events.into_iter();
+        let events = events.map(|it| SpanEvent::of(it.name, time(it.time_unix_nano), pairs(it.attributes))).collect();
         let scope = self.scope.clone().filter(|name| !name.is_empty());
         Ok(OtelSpan { span, attributes: pairs(otel.attributes), events, error, scope }.interpret(&self.resource))
     }
+}
+
+/// Takes a field's tag, and the length of its value. The protocol asks that unknown fields be passed over.
+pub fn field_header(bytes: &mut &[u8]) -> Option<(usize, usize)> {
+    let tag = prost::decode_length_delimiter(&mut *bytes).ok().filter(|tag| tag >> 3 > 0)?;
+    let len = match tag & 7 {
+        0 => bytes.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1,
+        1 => 8,
+        2 => prost::decode_length_delimiter(&mut *bytes).ok()?,
+        5 => 4,
+        _ => return None,
+    };
+    Some((tag, len))
+}
+
+/// Requests of spans and of log records have the same envelopes. A span starts with its trace's id, and a record
+/// has a time in that field, so the bytes of one never decode as the other.
+pub fn log_record(bytes: &[u8]) -> Option<LogRecord> {
+    let record = logs::LogRecord::decode(bytes).ok().filter(|_| bytes.first().is_some_and(|&tag| tag != FIRST))?;
+    Some(LogRecord {
+        trace_id: id(&record.trace_id),
+        span_id: id(&record.span_id),
+        event_name: Some(record.event_name).filter(|name| !name.is_empty()),
+        at: time(record.time_unix_nano).or(time(record.observed_time_unix_nano)),
+        severity: Some(record.severity_text).filter(|word| !word.is_empty()),
+        body: record.body.map(value),
+        attributes: pairs(record.attributes),
+    })
+}
+
+fn id(bytes: &[u8]) -> Option<String> {
+    bytes.iter().any(|&byte| byte != 0).then(|| hex::encode(bytes))
+}
+
+fn time(nanos: u64) -> Option<Timestamp> {
+    i64::try_from(nanos).ok().filter(|&nanos| nanos > 0).map(Timestamp::from_nanos)
 }
 
 fn link(to: &otel::span::Link) -> Object {

@@ -29,6 +29,8 @@ pub struct Drawing {
 pub struct DrawnNode {
     pub kind: Option<NodeKind>,
     pub row: NodeRow,
+    /// The node that it always ran inside, as a subgraph's nodes do.
+    pub parent: Option<u32>,
     /// Its latest visit.
     #[serde(serialize_with = "id::calls")]
     #[ts(as = "Option<id::CallId>")]

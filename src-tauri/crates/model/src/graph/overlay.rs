@@ -102,6 +102,11 @@ impl Overlay {
         &self.visits[index as usize]
     }
 
+    /// A place that only an edge or a graph file names has none.
+    pub fn visits_at(&self, node: NodeIx) -> &[VisitIx] {
+        if self.visits.is_empty() { &[] } else { self.visits_of.get(node) }
+    }
+
     pub fn link(&self, index: EdgeIx) -> Link {
         self.links[index as usize]
     }

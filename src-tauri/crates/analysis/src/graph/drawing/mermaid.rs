@@ -29,6 +29,8 @@ pub fn mermaid(drawing: &Drawing) -> String {
         };
         lines.push(format!("style n{index} {style}"));
     }
+    let outermost = (0..).zip(&drawing.nodes).filter(|(_, node)| node.parent.is_none());
+    outermost.for_each(|(index, _)| subgraph(drawing, index, &mut lines));
     for (index, edge) in drawing.edges.iter().enumerate() {
         let arrow = if edge.gap.is_some() || is_run && edge.taken == 0 { "-.->" } else { "-->" };
         let text = escaped(&edge_label(edge));
@@ -39,6 +41,20 @@ pub fn mermaid(drawing: &Drawing) -> String {
         }
     }
     lines.join("\n    ") + "\n"
+}
+
+/// A node that others ran inside shares a frame with them.
+fn subgraph(drawing: &Drawing, node: u32, lines: &mut Vec<String>) {
+    let inner: Vec<u32> = (0..).zip(&drawing.nodes).filter(|(_, it)| it.parent == Some(node)).map(|it| it.0).collect();
+    if !inner.is_empty() {
+        lines.extend([format!("subgraph g{node}[\" \"]"), format!("n{node}")]);
+        for &index in &inner {
+            let before = lines.len();
+            subgraph(drawing, index, lines);
+            lines.extend((lines.len() == before).then(|| format!("n{index}")));
+        }
+        lines.push("end".into());
+    }
 }
 
 fn label(drawing: &Drawing, index: u32, node: &DrawnNode) -> Vec<String> {

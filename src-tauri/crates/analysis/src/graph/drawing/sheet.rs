@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use rastro_model::Severity;
 use rastro_model::graph::{
-    Drawing, DrawnEdge, DrawnLoop, DrawnNode, Link, Node, NodeAlert, NodeIx, NodeKind, NodeRow, Overlay, When,
+    Drawing, DrawnEdge, DrawnLoop, DrawnNode, GraphBasis, Link, Node, NodeAlert, NodeIx, NodeKind, NodeRow, Overlay,
+    When,
 };
 
 use crate::graph::{audit, shape};
@@ -37,6 +38,7 @@ impl<'a> Sheet<'a> {
             edges_by_name: HashMap::default(),
         };
         sheet.add_nodes(max_nodes);
+        sheet.nest();
         sheet.add_edges(max_nodes.saturating_mul(EDGES_PER_NODE));
         sheet
     }
@@ -70,6 +72,19 @@ impl<'a> Sheet<'a> {
                 declared: node.map(declarations).unwrap_or_default(),
                 ..DrawnNode::default()
             });
+        }
+    }
+
+    /// A node was first visited after the one around it, so these form no ring.
+    fn nest(&mut self) {
+        let overlay = self.overlay;
+        let around = |visit: &u32| overlay.visit(*visit).scope.map(|scope| overlay.visit(scope).node);
+        for (node, &place) in self.drawing.nodes.iter_mut().zip(&self.places) {
+            let visits = overlay.visits_at(place);
+            let parent =
+                visits.first().and_then(around).filter(|&parent| visits.iter().all(|it| around(it) == Some(parent)));
+            node.parent =
+                parent.filter(|_| overlay.basis != GraphBasis::Calls).and_then(|it| self.node_of[it as usize]);
         }
     }
 

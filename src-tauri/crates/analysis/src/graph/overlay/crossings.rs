@@ -1,5 +1,6 @@
 //! The passages along links: those that the log states, and those that follow from its visits.
 
+use foldhash::HashSet;
 use rastro_model::graph::{Crossing, EdgeIx, Graph, GraphBasis, Link, VisitIx};
 use rastro_model::{CallStatus, EventIx, Groups};
 
@@ -16,7 +17,13 @@ impl Builder<'_> {
             (Some(graph), _) => self.follow_graph(&graph, sequence),
             (None, GraphBasis::Edges) => {}
             (None, _) => {
-                (0..self.overlay.visits.len() as VisitIx).for_each(|visit| self.follow_sequence(visit, sequence))
+                // A team's handoffs are stated, and the rest of its order is not.
+                let stated: HashSet<_> = self.overlay.crossings.iter().filter_map(|way| way.receiver).collect();
+                let others = (0..self.overlay.visits.len() as VisitIx).filter(|visit| !stated.contains(visit));
+                others.for_each(|visit| self.follow_sequence(visit, sequence));
+                if !stated.is_empty() {
+                    self.overlay.crossings.sort_by_key(|crossing| crossing.receiver.unwrap_or(VisitIx::MAX));
+                }
             }
         }
     }

@@ -46,8 +46,13 @@ impl Builder<'_> {
     /// As many followers as leaders are lanes running side by side, and none of them a join.
     fn gather_by_sequence(&self, sequence: &Sequence) -> Vec<Gathered> {
         let mut judged_waves = HashMap::default();
+        let managers = if self.is_team { super::visits::working_agents(self.run) } else { <_>::default() };
         (0..self.overlay.visits.len() as VisitIx)
             .filter(|&visit| sequence.leaders(visit).len() > sequence.wave_size(visit) && self.succeeded(visit))
+            // What an agent delegates comes back to that agent, and not to its next helper.
+            .filter(|&visit| {
+                !self.overlay.visit(visit).scope.is_some_and(|it| managers.contains(&self.overlay.visit(it).call))
+            })
             .filter(|&visit| {
                 let judged = judged_waves.entry(sequence.leaders(visit)[0]).or_insert(0);
                 *judged += 1;

@@ -35,6 +35,7 @@ pub fn overlay(run: &Run, declared: Option<&Graph>) -> Overlay {
     }
     builder.overlay.basis = match declared {
         Some(_) => GraphBasis::Declared,
+        None if builder.is_team => GraphBasis::Visits,
         None if !taken.is_empty() => GraphBasis::Edges,
         None if run.calls.iter().any(visits::is_node_visit) => GraphBasis::Visits,
         None => GraphBasis::Calls,
@@ -75,14 +76,16 @@ impl Taken {
 struct Builder<'a> {
     run: &'a Run,
     overlay: Overlay,
+    /// Its agents are its nodes.
+    is_team: bool,
     places: HashMap<Text, NodeIx>,
     links: HashMap<Link, EdgeIx>,
 }
 
 impl<'a> Builder<'a> {
     fn new(run: &'a Run, declared: Option<&Graph>) -> Self {
-        let mut builder =
-            Self { run, overlay: Overlay::default(), places: HashMap::default(), links: HashMap::default() };
+        let (overlay, places, links) = Default::default();
+        let mut builder = Self { run, overlay, is_team: visits::is_team(run), places, links };
         let Some(graph) = declared else { return builder };
         builder.overlay = blank(graph);
         builder.places = graph.nodes.iter().map(|node| node.id.clone()).zip(0..).collect();

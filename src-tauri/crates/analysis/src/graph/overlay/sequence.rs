@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use rastro_model::graph::{GraphBasis, VisitIx};
+use foldhash::HashMap;
+use rastro_model::graph::{GraphBasis, NodeIx, VisitIx};
 use rastro_model::{Call, CallStatus, Groups, Run, Timestamp};
 
 use super::Builder;
@@ -100,6 +101,13 @@ impl Builder<'_> {
         if is_long && self.overlay.basis != GraphBasis::Calls { end - CLOCK_SLACK_NANOS } else { end }
     }
 
+    /// An agent that pauses for a person ends as if it were done, and is entered again by the resume.
+    fn is_resumed_between(&self, earlier: VisitIx, later: VisitIx) -> bool {
+        let (resumes, at) = (&self.overlay.resumes, |&event: &u32| self.run.event(event).at);
+        let next = resumes.partition_point(|event| at(event) < self.call(earlier).ended_at);
+        self.is_team && resumes.get(next).is_some_and(|event| at(event) <= self.call(later).started_at)
+    }
+
     fn order_scope(
         &mut self,
         scope: Option<VisitIx>,
@@ -112,6 +120,8 @@ impl Builder<'_> {
         let mut ended: Vec<VisitIx> = Vec::new();
         let mut wave = sequence.open_wave(scope);
         let mut clock = 0;
+        // A pause stops all the items of a map at once, and the resume takes each of them up again.
+        let mut stopped: HashMap<NodeIx, Vec<VisitIx>> = HashMap::default();
         for (position, &visit) in members.iter().enumerate() {
             let call = self.call(visit);
             // Where steps are logged they are the clock, and it ticks whenever the step changes.
@@ -123,15 +133,21 @@ impl Builder<'_> {
                 None => (call.started_at.nanos(), sequence.ends[visit as usize]),
             };
             let previous = latest_of[self.node(visit) as usize].replace(visit);
-            if let Some(previous) = previous {
-                let status = self.call(previous).status;
-                let has_ended = sequence.has_ended(previous, call.started_at);
-                if has_ended && status != CallStatus::Succeeded && !sequence.is_followed[previous as usize] {
-                    (sequence.is_retry[visit as usize], sequence.is_retried[previous as usize]) = (true, true);
-                    sequence.wave_of[visit as usize] = sequence.wave_of[previous as usize];
-                    running.push(Reverse((end, visit)));
-                    continue;
-                }
+            let is_taken_up = |&earlier: &VisitIx| {
+                let succeeded = self.call(earlier).status == CallStatus::Succeeded;
+                (!succeeded || self.is_resumed_between(earlier, visit))
+                    && sequence.has_ended(earlier, call.started_at)
+                    && !sequence.is_followed[earlier as usize]
+            };
+            let stopped = stopped.entry(self.node(visit)).or_default();
+            let retried = previous.filter(is_taken_up).or_else(|| stopped.last().copied().filter(is_taken_up));
+            stopped.pop_if(|&mut last| Some(last) == retried);
+            stopped.extend((call.status == CallStatus::Cancelled).then_some(visit));
+            if let Some(retried) = retried {
+                (sequence.is_retry[visit as usize], sequence.is_retried[retried as usize]) = (true, true);
+                sequence.wave_of[visit as usize] = sequence.wave_of[retried as usize];
+                running.push(Reverse((end, visit)));
+                continue;
             }
             while let Some(&Reverse((until, open))) = running.peek()
                 && (until < start || until == start && (steps.is_some() || !starts_inside(call, self.call(open))))

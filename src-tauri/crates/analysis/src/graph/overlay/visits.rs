@@ -1,7 +1,8 @@
 //! Which calls are the visits of a run, and which visit encloses each.
 
+use foldhash::HashSet;
 use rastro_model::graph::{GraphBasis, NodeIx, NodeKind, Visit, VisitIx};
-use rastro_model::{Call, CallIx, CallKind};
+use rastro_model::{Call, CallIx, CallKind, Run};
 
 use super::Builder;
 use crate::graph::is_terminal;
@@ -10,11 +11,44 @@ pub fn is_node_visit(call: &Call) -> bool {
     call.kind == CallKind::Node && !call.name.as_deref().is_some_and(is_terminal)
 }
 
+/// In a run of several agents and no nodes, the agents are the nodes. An agent with helpers is no such team.
+pub fn is_team(run: &Run) -> bool {
+    let mut names = run.calls_of_kind(CallKind::Agent).map(|(_, agent)| agent.label());
+    let is_several = names.next().is_some_and(|first| names.any(|name| name != first));
+    is_several
+        && !run.calls.iter().any(is_node_visit)
+        && run.calls_of_kind(CallKind::Model).all(|(_, it)| it.parent.is_some())
+}
+
+fn enclosing_agent(run: &Run, call: &Call) -> Option<CallIx> {
+    let above = std::iter::successors(call.parent, |&above| run.call(above).parent);
+    above.take(64).find(|&above| run.call(above).kind == CallKind::Agent)
+}
+
+/// The agents that call a model or a tool themselves, and so do more than put others in order.
+pub fn working_agents(run: &Run) -> HashSet<CallIx> {
+    let work = run.calls.iter().filter(|call| matches!(call.kind, CallKind::Model | CallKind::Tool));
+    work.filter_map(|call| enclosing_agent(run, call)).collect()
+}
+
+/// The name of an agent around all others that does no work of its own. It is the workflow itself.
+fn conductor(run: &Run) -> Option<&str> {
+    let mut outermost = run.calls_of_kind(CallKind::Agent).filter(|(_, agent)| enclosing_agent(run, agent).is_none());
+    let name = outermost.next()?.1.label();
+    let is_idle = working_agents(run).iter().all(|&agent| run.call(agent).label() != name);
+    (outermost.all(|(_, agent)| agent.label() == name) && is_idle).then_some(name)
+}
+
 impl Builder<'_> {
     pub(super) fn find_visits(&mut self) {
         let run = self.run;
         let by_calls = self.overlay.basis == GraphBasis::Calls;
-        let is_visit = |call: &Call| if by_calls { kind_of(call).is_some() } else { is_node_visit(call) };
+        let conductor = self.is_team.then(|| conductor(run)).flatten();
+        let is_visit = |call: &Call| match (by_calls, self.is_team) {
+            (true, _) => kind_of(call).is_some(),
+            (_, true) => call.kind == CallKind::Agent && Some(call.label()) != conductor,
+            _ => is_node_visit(call),
+        };
         let mut calls: Vec<CallIx> =
             (0..).zip(&run.calls).filter(|(_, call)| is_visit(call)).map(|(at, _)| at).collect();
         // Of two that start at one instant, one that also ends there came first, whichever line did.
@@ -34,6 +68,9 @@ impl Builder<'_> {
         let Some(kind) = kind_of(call) else { return self.place(call.name.as_ref().unwrap_or(&call.call_id), None) };
         let name = call.name.as_deref().unwrap_or(kind.as_str());
         let place = self.place(name, Some(kind));
+        if self.is_team {
+            return place;
+        }
         // An agent that is called as a tool often has the tool's name.
         match self.overlay.places[place as usize].kind == Some(kind) {
             true => place,
