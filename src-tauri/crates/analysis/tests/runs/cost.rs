@@ -75,3 +75,47 @@ fn an_outlier_is_measured_against_the_other_runs() {
     assert_eq!(outliers(&[0.01, 9.0, 0.02, 0.04]), []);
     assert_eq!(outliers(&[0.0, 0.0, 0.0, 0.0, 1.0]), []);
 }
+
+/// The cost and the unpriced calls of one call with 10,000 tokens of input.
+fn billed(model: &str, provider: Option<&str>, mut usage: Value) -> (Option<f64>, u64) {
+    usage["input_tokens"] = json!(10_000);
+    let row =
+        Trace::of(json!([{"type": "model.succeeded", "model": model, "provider": provider, "usage": usage}])).run().row;
+    (row.cost_usd, row.unpriced_calls)
+}
+
+#[test]
+fn the_provider_chooses_the_price() {
+    let cost = |model, provider| billed(model, provider, json!({}));
+    assert_eq!(cost("claude-sonnet-4-5", Some("a-gateway")), (Some(0.03), 0));
+    assert_eq!(cost("us.anthropic.claude-sonnet-4-5-20250929-v1:0", Some("anthropic")), (Some(0.033), 0));
+    assert_eq!(cost("bedrock/global.anthropic.claude-sonnet-4-5-20250929-v1:0", None), (Some(0.03), 0));
+    assert_eq!(cost("claude-sonnet-4-5@20250929", None), (Some(0.03), 0));
+    assert_eq!(cost("text-embedding-3-small", None), (Some(0.0002), 0));
+    assert_eq!(cost("claude-sonnet-4-5", Some("groq")), (Some(0.03), 1), "Groq does not list it");
+    for (model, provider) in
+        [("deepseek-chat", Some("ollama")), ("ollama/deepseek-chat", None), ("deepseek-r1:8b", None)]
+    {
+        assert_eq!(cost(model, provider), (None, 1), "{model}");
+    }
+}
+
+#[test]
+fn all_that_is_on_the_bill_is_priced_or_else_the_call_counts_as_unpriced() {
+    let hourly = json!({"cache_write_tokens": 10_000, "cache_write_1h_tokens": 4000});
+    assert_eq!(billed("claude-sonnet-4-5", None, hourly.clone()), (Some(0.0465), 0));
+    assert_eq!(billed("gpt-5", None, hourly), (Some(0.0175), 0), "with no rate, an hour costs twice the input");
+    assert_eq!(billed("claude-sonnet-4-5", None, json!({"web_searches": 2})), (Some(0.05), 0));
+    assert_eq!(billed("claude-opus-4-7", None, json!({"service_tier": "fast"})), (Some(0.3), 0));
+    assert_eq!(billed("gpt-5.4", None, json!({"service_tier": "priority"})), (Some(0.05), 0));
+    assert_eq!(billed("claude-sonnet-4-5", None, json!({"service_tier": "batch"})), (Some(0.015), 0));
+    assert_eq!(billed("claude-sonnet-4-5", None, json!({"service_tier": "priority"})), (Some(0.03), 1));
+}
+
+#[test]
+fn a_remainder_prices_what_the_calls_before_it_lack_and_is_no_long_prompt() {
+    let call = json!({"type": "model.succeeded", "model": "gemini-2.5-pro", "usage": {"output_tokens": 1000}});
+    let remainder = json!({"type": "span.succeeded", "remainder": true, "model": "gemini-2.5-pro", "usage": {"input_tokens": 400_000}});
+    let row = Trace::of(json!([call, remainder, call])).run().row;
+    assert_eq!((row.cost_usd, row.unpriced_calls), (Some(0.52), 1));
+}

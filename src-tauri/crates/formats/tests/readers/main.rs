@@ -1,5 +1,7 @@
 //! The readers, through the crate's public face.
 
+mod coding_agents;
+mod documents;
 mod framing;
 mod fuzz;
 mod library;
