@@ -38,6 +38,7 @@ import type { OtherRun } from "./OtherRun";
 import type { Pattern } from "./Pattern";
 import type { PatternKind } from "./PatternKind";
 import type { Phrase } from "./Phrase";
+import type { PriceTable } from "./PriceTable";
 import type { Question } from "./Question";
 import type { QuestionAnswer } from "./QuestionAnswer";
 import type { Replay } from "./Replay";
@@ -164,6 +165,7 @@ export type Requests = {
   "search.term": { request: { field: string, value: string, }; reply: string };
   "sources.answer_offer": { request: { accepted: boolean, }; reply: null };
   "sources.offer": { request: Record<symbol, never>; reply: Array<string> };
+  "sources.prices": { request: Record<symbol, never>; reply: PriceTable };
   "sources.set_follow": { request: { on: boolean, }; reply: null };
   "sources.set_listen": { request: { on: boolean, }; reply: string | null };
   "sources.status": { request: Record<symbol, never>; reply: SourcesStatus };

@@ -24,4 +24,8 @@ session_id: string | null, turns: number,
 /**
  * The log states no outcome: the run is `succeeded` only because it ended with an answer.
  */
-status_inferred: boolean, };
+status_inferred: boolean, 
+/**
+ * The total that the log itself states, if that is not `cost_usd`.
+ */
+stated_cost_usd: number | null, };

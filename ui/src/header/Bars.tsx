@@ -1,5 +1,6 @@
 import type { RunRow } from "../bindings/RunRow";
-import { formatCompact, formatCost, formatDuration, plural, sentenceCase } from "../format";
+import { useAnswer } from "../bridge/api";
+import { formatCompact, formatCost, formatDuration, plural, sentenceCase, utcTimes } from "../format";
 import { search } from "../runs/list";
 import { showCategory } from "../search/CategoryChips";
 import { go } from "../state/view";
@@ -52,10 +53,22 @@ function showCalls(filter: string) {
   search(filter);
 }
 
+function PriceAge() {
+  const { data: table } = useAnswer("sources.prices", {});
+  if (!table) return null;
+  const title = `The built-in prices were checked on ${utcTimes.date(table.checked_on)}. A cost that the log states, or your own price, goes before them.`;
+  return (
+    <span className="muted" title={title}>
+      prices {plural(table.age_days, "day")} old
+    </span>
+  );
+}
+
 export function CostBar({ run }: { run: RunRow }) {
   const {
     cost_usd: cost,
     budget_usd: budget,
+    stated_cost_usd: stated,
     unpriced_calls: unpriced,
     input_tokens: input,
     output_tokens: output,
@@ -96,6 +109,8 @@ export function CostBar({ run }: { run: RunRow }) {
             {plural(unpriced, "unpriced call")}
           </button>
         )}
+        {stated !== null && <span className="text-warning">The log says {formatCost(stated)}</span>}
+        {cost !== null && <PriceAge />}
       </div>
     </div>
   );

@@ -3,7 +3,7 @@ import { Button } from "../components";
 
 const answer = (accepted: boolean) => void act("sources.answer_offer", { accepted });
 
-/** The offer to add the Claude Code and Codex folders, on the first start. */
+/** The offer to add the logs of the coding agents on this machine, on the first start. */
 export function TranscriptOffer() {
   const { data: folders } = useAnswer("sources.offer", {});
   if (!folders?.length) return null;

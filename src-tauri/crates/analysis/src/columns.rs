@@ -31,6 +31,7 @@ pub const RUNS: Columns = Columns(&[
     Column::field("session_id"),
     Column::field("turns"),
     Column::field("status_inferred"),
+    Column::field("stated_cost_usd").in_table(),
     Column::new("files_changed", |run, _| json!(files_changed(run))),
     Column::new("cache_write_tokens", |run, _| json!(summary::tokens(run, "cache_write_tokens"))),
     Column::new("reasoning_tokens", |run, _| json!(summary::tokens(run, "reasoning_tokens"))),

@@ -53,6 +53,7 @@ pub(crate) fn begin(run_id: &str, events: &[Event], calls: &[Call], finished: Op
         output_tokens: None,
         cost_usd: None,
         unpriced_calls: 0,
+        stated_cost_usd: None,
         budget_usd: stated("budget_usd").filter_map(Json::as_f64).next_back(),
         models: Vec::new(),
         findings: Vec::new(),

@@ -72,6 +72,9 @@ pub struct RunRow {
     /// The log states no outcome: the run is `succeeded` only because it ended with an answer.
     #[serde(default)]
     pub status_inferred: bool,
+    /// The total that the log itself states, if that is not `cost_usd`.
+    #[serde(default)]
+    pub stated_cost_usd: Option<f64>,
     /// The columns that no code reads, by their keys.
     #[serde(flatten)]
     #[ts(skip)]

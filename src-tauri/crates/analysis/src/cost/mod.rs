@@ -8,6 +8,9 @@ use prices::Bill;
 pub use prices::Prices;
 use rastro_model::{Call, CallIx, CallKind, CallStatus, Event, Json, Run, Spend, Timestamp, Usage};
 
+/// Two totals that differ by no more than this share are one, rounded in two ways.
+const SAME_COST: f64 = 0.001;
+
 /// Sets each call's spend, and returns the run's.
 pub(crate) fn derive(run: &mut Run, prices: &Prices, finished: Option<u32>) -> Spend {
     let mut total = Spend::default();
@@ -25,8 +28,10 @@ pub(crate) fn derive(run: &mut Run, prices: &Prices, finished: Option<u32>) -> S
     }
     total.unpriced_calls = total.unpriced_calls.max(remainders.unpriced);
     // The run encloses all its calls, so its own totals count only where they have none.
-    let stated = reported(finished.map(|event| run.event(event)));
-    Spend { usage: total.usage.or(stated.usage), cost_usd: total.cost_usd.or(stated.cost_usd).map(tidy), ..total }
+    let Reported { usage, cost_usd, .. } = reported(finished.map(|event| run.event(event)));
+    let differs = |stated: &f64| total.cost_usd.is_some_and(|cost| (cost - stated).abs() > SAME_COST * stated);
+    run.row.stated_cost_usd = cost_usd.filter(differs).map(tidy);
+    Spend { usage: total.usage.or(usage), cost_usd: total.cost_usd.or(cost_usd).map(tidy), ..total }
 }
 
 /// Some logs state usage only as totals. A span marked `remainder` holds what those have beyond the calls before it.

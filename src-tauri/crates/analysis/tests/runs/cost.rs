@@ -119,3 +119,13 @@ fn a_remainder_prices_what_the_calls_before_it_lack_and_is_no_long_prompt() {
     let row = Trace::of(json!([call, remainder, call])).run().row;
     assert_eq!((row.cost_usd, row.unpriced_calls), (Some(0.52), 1));
 }
+
+#[test]
+fn a_total_that_the_log_states_is_shown_where_it_differs() {
+    let stated = |cost: f64| {
+        let events = json!([{"type": "model.succeeded", "cost_usd": 0.5}, {"type": "run.finished", "cost_usd": cost}]);
+        let row = Trace::of(events).run().row;
+        (row.cost_usd, row.stated_cost_usd)
+    };
+    assert_eq!([0.5001, 0.6].map(stated), [(Some(0.5), None), (Some(0.5), Some(0.6))]);
+}

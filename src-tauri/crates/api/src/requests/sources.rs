@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rastro_engine::Result;
+use rastro_engine::{PriceTable, Result};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -15,6 +15,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<SetListen>("sources.set_listen"),
     Route::to::<Offer>("sources.offer"),
     Route::to::<AnswerOffer>("sources.answer_offer"),
+    Route::to::<Prices>("sources.prices"),
 ];
 
 /// It also starts to follow what has been added since it was last asked, unless the examples are shown.
@@ -86,5 +87,17 @@ impl Request for AnswerOffer {
         api.library()?.update_settings(|settings| settings.window.transcripts_offered = true, &api.job)?;
         api.add(if self.accepted { folders } else { Vec::new() });
         Ok(())
+    }
+}
+
+/// Where costs come from, if neither the log nor the user states them.
+#[derive(Deserialize, TS)]
+pub struct Prices {}
+
+impl Request for Prices {
+    type Reply = PriceTable;
+
+    fn answer(self, _: &Api) -> Result<Self::Reply> {
+        Ok(PriceTable::built_in())
     }
 }

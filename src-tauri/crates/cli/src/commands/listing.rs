@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use rastro_engine::artifacts::reference_of;
-use rastro_engine::{Engine, Job, Listing, Query};
+use rastro_engine::{Engine, Job, Listing, PriceTable, Query};
+use rastro_model::Json;
 use rastro_model::filter::Filter;
 
 use super::Outcome;
 use crate::logs::{Logs, Where};
-use crate::output::{Format, Printer, say, warn};
+use crate::output::{Format, Printer, counted, say, warn};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -155,8 +156,36 @@ pub fn print(engine: &Engine, listing: Listing, query: &Query, format: Format) -
     let sorted_by = query.sort.as_deref().map(|key| key.trim_start_matches('-'));
     columns.extend(sorted_by.filter(|key| !columns.is_empty() && !columns.contains(key)));
     let mut printer = Printer::new(format, &columns);
-    engine.each_row(listing, query, &Job::default(), &mut |row| Ok(printer.row(row)?))?;
-    Ok(printer.finish()?)
+    let mut costs = (format.is_table() && matches!(listing, Listing::Runs | Listing::Turns)).then(CostNote::default);
+    engine.each_row(listing, query, &Job::default(), &mut |row| {
+        costs.iter_mut().for_each(|costs| costs.count(Json::trusted(row)));
+        Ok(printer.row(row)?)
+    })?;
+    let rows = printer.finish()?;
+    costs.and_then(CostNote::text).inspect(|text| warn(text));
+    Ok(rows)
+}
+
+/// What stands under a table of costs.
+#[derive(Default)]
+struct CostNote {
+    has_costs: bool,
+    unpriced_calls: u64,
+}
+
+impl CostNote {
+    fn count(&mut self, row: Json<'_>) {
+        self.has_costs |= row.get("cost_usd").is_some();
+        self.unpriced_calls += row.get("unpriced_calls").and_then(Json::as_u64).unwrap_or(0);
+    }
+
+    fn text(self) -> Option<String> {
+        let PriceTable { checked_on, age_days } = PriceTable::built_in();
+        let age =
+            format!("The built-in prices are from {}, {} ago.", checked_on.day(), counted(age_days.into(), "day"));
+        let unpriced = format!("Not priced, or only in part: {}. ", counted(self.unpriced_calls, "model call"));
+        self.has_costs.then(|| if self.unpriced_calls > 0 { unpriced + &age } else { age })
+    }
 }
 
 fn columns(listing: Listing) -> Vec<&'static str> {

@@ -110,8 +110,9 @@ fn local_time(key: &str, text: &str) -> Option<String> {
 
 fn cell(key: &str, row: Json<'_>) -> Cell {
     let figure = |text: String| Cell { text, is_figure: true, style: Style::new() };
-    let is_unpriced =
-        key.ends_with("cost_usd") && row.get("unpriced_calls").and_then(Json::as_u64).is_some_and(|calls| calls > 0);
+    let is_unpriced = key.ends_with("cost_usd")
+        && key != "stated_cost_usd"
+        && row.get("unpriced_calls").and_then(Json::as_u64).is_some_and(|calls| calls > 0);
     let value = match FieldPath::new(key).value_in(row) {
         Some(value) => value,
         None if key == "details" => return words(&details(row), DETAILS_WIDTH),

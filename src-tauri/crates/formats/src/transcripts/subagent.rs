@@ -21,13 +21,9 @@ pub fn call_id(agent_id: &str) -> String {
 /// is read, and moves on if the parent turns out to be a sub-agent too.
 pub fn join(agent_id: &str, name: &str, parent_id: &str, out: &mut Output<'_>) -> Conversation {
     let run_id = out.linked_run(&format!("home {parent_id}")).unwrap_or(parent_id.into());
-    let mut conversation = Conversation::new(&run_id, Some(call_id(agent_id)), name);
-    let placed = format!("placed {agent_id}");
-    conversation.relatives.former_run = out.linked_run(&placed).filter(|former| !out.is_run(former, &run_id));
-    out.link(&placed, "", &run_id);
     out.link_source(&format!("children {parent_id}"), "", &run_id);
     adopt(agent_id, &run_id, out);
-    conversation
+    Conversation::new(&run_id, Some(call_id(agent_id)), name)
 }
 
 /// Says which run an agent belongs to. Its own sub-agents that were put elsewhere are read again.

@@ -46,20 +46,15 @@ pub fn ids(document: Json<'_>) -> impl Iterator<Item = String> {
     ["trajectory_id", "session_id"].into_iter().filter_map(move |key| owned_text(document.get(key)))
 }
 
-/// The place of a document that goes by these names, and the one that an earlier reading gave it if that was another.
-pub fn find(names: &[String], own_run_id: &str, out: &mut Output<'_>) -> (Place, Option<Place>) {
+/// The place of a document that goes by these names.
+pub fn find(names: &[String], own_run_id: &str, out: &mut Output<'_>) -> Place {
     let offered = names.iter().find_map(|name| {
         let (note, run_id) = out.linked(&format!("atif {name}")).next_back()?;
         Place::read(note, run_id, name).filter(|place| place.run_id != own_run_id)
     });
-    let (place, subject) = (offered.unwrap_or_else(|| Place::alone(own_run_id)), format!("atif placed {own_run_id}"));
-    let earlier = out.linked(&subject).next().map(|(note, run_id)| (note.to_owned(), run_id.to_owned()));
-    earlier.iter().for_each(|(note, _)| out.unlink(&subject, note));
-    out.link(&subject, &place.note(), &place.run_id);
+    let place = offered.unwrap_or_else(|| Place::alone(own_run_id));
     names.iter().for_each(|name| out.link_source(&format!("atif called {name}"), "", &place.run_id));
-    let former = earlier.and_then(|(note, run_id)| Place::read(&note, &run_id, ""));
-    let former = former.filter(|former| !out.is_run(&former.run_id, &place.run_id));
-    (place, former)
+    place
 }
 
 /// Keeps a place for the document of these names. If that has been put elsewhere, it is read again.

@@ -20,8 +20,6 @@ const FINER: i64 = 1000;
 
 pub struct Trajectory {
     conversation: Conversation,
-    /// Takes back what an earlier reading put into another run.
-    former: Option<Box<Trajectory>>,
     /// The document's text up to its steps, which its parts share.
     pub head: u64,
     /// Keeps its ids apart from those of the other documents of its run.
@@ -51,16 +49,7 @@ impl Trajectory {
         let print = format!("{:06x}", xxh3_64(&print.to_le_bytes()) >> 40);
         let name = ids(document).next().or(owned_text(document.path(&["agent", "name"]))).unwrap_or("agent".into());
         let names: Vec<_> = path.iter().map(|path| path.display().to_string()).chain(ids(document)).collect();
-        let (place, former) = family::find(&names, &format!("{name}-{print}"), out);
-        let former = former.map(|place| {
-            let mut former = Box::new(Self::at(place, document, &print));
-            former.conversation.relatives.is_withdrawn = true;
-            former
-        });
-        Self { former, ..Self::at(place, document, &print) }
-    }
-
-    fn at(place: Place, document: Json<'_>, print: &str) -> Self {
+        let place = family::find(&names, &format!("{name}-{print}"), out);
         let agent = document.get("agent").unwrap_or(Json::NULL);
         let name = agent.text("name").unwrap_or("agent".into());
         let mut conversation =
@@ -75,7 +64,6 @@ impl Trajectory {
         let first_time = items_of(document, "steps").find_map(|step| Timestamp::from_json(step.get("timestamp")?).ok());
         Self {
             conversation,
-            former: None,
             head: head(document),
             prefix: if place.agent_id.is_some() { format!("{print}-") } else { String::new() },
             model: owned_text(agent.get("model_name")),
@@ -87,7 +75,6 @@ impl Trajectory {
     }
 
     pub fn read(&mut self, document: Json<'_>, frame: &Frame<'_>, out: &mut Output<'_>) {
-        self.former.iter_mut().for_each(|former| former.read(document, frame, out));
         for step in items_of(document, "steps") {
             let line = frame.line_of(step);
             if let Err(cause) = self.step(step, line, out) {
@@ -99,16 +86,13 @@ impl Trajectory {
                 let moment = self.tick(frame.line_of(inner));
                 self.start_agent(std::slice::from_ref(&id), [&id, &id], None, moment, out);
             }
-            if !self.conversation.relatives.is_withdrawn {
-                let mut trajectory = Self::new(inner, None, out);
-                trajectory.read(inner, frame, out);
-                trajectory.flush(out);
-            }
+            let mut trajectory = Self::new(inner, None, out);
+            trajectory.read(inner, frame, out);
+            trajectory.flush(out);
         }
     }
 
     pub fn flush(&mut self, out: &mut Output<'_>) {
-        self.former.iter_mut().for_each(|former| former.flush(out));
         self.conversation.flush(out);
     }
 
@@ -257,10 +241,8 @@ impl Trajectory {
         self.agents.insert(id.into());
         let conversation = &mut self.conversation;
         conversation.start_agent(&subagent::Start { id, name, task: None, moment }, call_id, out);
-        if !conversation.relatives.is_withdrawn {
-            let (run_id, tick_nanos) = (conversation.run_id.clone(), self.tick_nanos / FINER);
-            family::offer(names, &Place { run_id, agent_id: Some(id.into()), clock: moment.at, tick_nanos }, out);
-        }
+        let (run_id, tick_nanos) = (conversation.run_id.clone(), self.tick_nanos / FINER);
+        family::offer(names, &Place { run_id, agent_id: Some(id.into()), clock: moment.at, tick_nanos }, out);
         // The parent has gone on, so the call has ended, whatever the sub-agent's own document says.
         if conversation.is_untimed {
             conversation.end_agent(id, Ending::Succeeded, None, Moment { at: self.clock, ..moment }, out);

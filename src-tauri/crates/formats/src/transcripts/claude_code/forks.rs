@@ -25,7 +25,6 @@ pub struct Lineage {
     is_marked: bool,
     /// The id of the last message, whose further lines need no code.
     last_message: String,
-    has_inherited: bool,
     is_inheriting: bool,
 }
 
@@ -58,14 +57,12 @@ impl Lineage {
                 stretch.inherited = HashSet::default();
             }
             stretch.codes.push_str(&code);
-            self.has_inherited |= self.is_inheriting;
             self.last_message = id.into();
         }
         self.is_inheriting
     }
 
     pub fn describe(&self, relatives: &mut Relatives) {
-        relatives.is_fork = self.has_inherited;
         self.stretches.last().iter().for_each(|stretch| relatives.copies.clone_from(&stretch.younger));
     }
 

@@ -40,8 +40,6 @@ pub struct Lineage {
     turns: String,
     linked_len: usize,
     replay: Option<Replay>,
-    /// An earlier reading may have taken a part of the copy for the thread's own.
-    pub was_guessed: bool,
 }
 
 struct Replay {
@@ -75,8 +73,6 @@ impl Lineage {
     fn begin_replay(&mut self, parent_id: &str, is_restamped: bool, last: Timestamp, out: &Output<'_>) {
         let pages = out.linked_sources(&format!("turns {parent_id}"));
         let parent_turns = (!pages.is_empty()).then(|| pages.into_iter().map(|page| page.note).collect());
-        let forks = out.linked_sources(&format!("forks {parent_id}"));
-        self.was_guessed = forks.iter().any(|fork| fork.source == out.source);
         let (parent_id, held) = (parent_id.into(), Vec::new());
         self.replay = Some(Replay {
             parent_id,
@@ -116,7 +112,6 @@ impl Lineage {
         let (others, time) = (self.other_pages(out), self.time());
         relatives.has_earlier_part = others.iter().any(|(note, _)| *note < time);
         relatives.has_later_part = others.iter().any(|(note, _)| *note > time);
-        relatives.is_fork = self.was_guessed;
     }
 
     pub fn origin(&mut self, frame: &Frame<'_>, payload: Json<'_>, at: Timestamp, out: &mut Output<'_>) -> Origin {

@@ -14,7 +14,6 @@ use self::lineage::{Lineage, Origin};
 use self::replies::{Replies, Sent};
 use super::inserted::typed_words;
 use super::{About, Conversation, Moment, Seen, subagent};
-use crate::builder::{end_id, start_id};
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
 use crate::output::Output;
@@ -66,8 +65,6 @@ struct Rollout {
     turn: Option<(String, bool)>,
     /// What lines of their own have said of a call before its result came.
     noted: HashMap<String, tools::Noted>,
-    /// The lines of the copy that an earlier reading may have made a model call of.
-    copied_replies: u64,
 }
 
 impl Translator for Codex {
@@ -95,7 +92,10 @@ impl Translator for Codex {
         };
         rollout.take_settings(&kind, payload);
         match rollout.lineage.origin(frame, payload, moment.at, out) {
-            Origin::Copied | Origin::Held => rollout.pass_over(payload, moment, out),
+            Origin::Copied | Origin::Held => {
+                out.count_record();
+                rollout.replies.take_total(payload);
+            }
             Origin::Own(held) => {
                 for (text, line) in held {
                     let held = Json::trusted(&text);
@@ -112,9 +112,6 @@ impl Translator for Codex {
         rollout.lineage.describe(&mut rollout.conversation.relatives, out);
         rollout.conversation.flush(out);
         rollout.lineage.flush(out);
-        for surplus in 1..=std::mem::take(&mut rollout.copied_replies) {
-            rollout.withdraw(&rollout.reply_id(rollout.replies.count + surplus), out);
-        }
     }
 }
 
@@ -166,23 +163,6 @@ impl Rollout {
         if kind != "turn_context" || settings.get("service_tier").is_some() {
             replies.service_tier = settings.text("service_tier").and_then(|tier| service_tier(&tier));
         }
-    }
-
-    /// A line of the parent's history.
-    fn pass_over(&mut self, payload: Json<'_>, moment: Moment, out: &mut Output<'_>) {
-        out.count_record();
-        self.replies.take_total(payload);
-        if self.lineage.was_guessed {
-            self.copied_replies += 1;
-            self.withdraw(&self.id("prompt", moment), out);
-            // In a sub-agent's run, a call of this id is the parent's own.
-            let call_id = payload.text("call_id").filter(|_| self.conversation.agent_call.is_none());
-            call_id.iter().for_each(|call_id| self.withdraw(call_id, out));
-        }
-    }
-
-    fn withdraw(&self, call_id: &str, out: &mut Output<'_>) {
-        [start_id(call_id), end_id(call_id)].iter().for_each(|id| out.retract(&self.conversation.run_id, id));
     }
 
     fn record(&mut self, record: Json<'_>, moment: Moment, out: &mut Output<'_>) {

@@ -47,20 +47,18 @@ pub enum Outcome {
 impl Conversation {
     /// Gives out the starts and ends that have changed. Later lines may take an end back.
     pub(super) fn give_bounds(&mut self, out: &mut Output<'_>) {
-        if self.first.is_none() && !self.relatives.is_fork {
-            return;
-        }
+        let Some(first) = self.first else { return };
         let is_answered = self.answer.is_some() && self.tools.open().next().is_none();
-        let outcome = self.outcome.clone().or(is_answered.then_some(Outcome::Ended)).filter(|_| self.first.is_some());
+        let outcome = self.outcome.clone().or(is_answered.then_some(Outcome::Ended));
         let ending = outcome.as_ref().map(|outcome| match outcome {
             Outcome::Ended => Ending::Succeeded,
             Outcome::Failed(_) => Ending::Failed,
         });
         let mut bounds = Vec::new();
         if !self.relatives.has_earlier_part {
-            bounds.push((start_id("run"), self.first.map(|first| self.run_started(first, out))));
+            bounds.push((start_id("run"), Some(self.run_started(first, out))));
         }
-        if let Some((call_id, first)) = self.agent_call.as_ref().zip(self.first) {
+        if let Some(call_id) = &self.agent_call {
             let started = subagent::started(call_id, &self.agent_name, self.task.as_deref(), first);
             let ended = ending.map(|ending| subagent::ended(call_id, ending, self.answer.as_deref(), self.last));
             bounds.extend([(start_id(call_id), Some(started)), (end_id(call_id), ended)]);
@@ -72,11 +70,9 @@ impl Conversation {
 
         let give = if self.agent_call.is_some() { subagent::suggest } else { subagent::settle };
         for (id, event) in bounds {
-            let event = event.filter(|_| !self.relatives.is_withdrawn).map(|event| self.marked(event));
+            let event = event.map(|event| self.marked(event));
             if self.given.get(&id) != Some(&event) {
-                if id.starts_with("run:") {
-                    self.relatives.former_run.iter().for_each(|former| out.retract(former, &id));
-                } else {
+                if !id.starts_with("run:") {
                     self.take_from_others(&id, out);
                 }
                 give(&self.run_id, &id, event.as_ref(), out);

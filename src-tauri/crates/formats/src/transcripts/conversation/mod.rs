@@ -13,7 +13,7 @@ pub use self::bounds::{About, Outcome};
 pub use self::replies::{Reply, Response};
 use self::tools::Tools;
 use super::{Ending, Moment, inserted};
-use crate::builder::{EventBuilder, end_id, start_id};
+use crate::builder::EventBuilder;
 use crate::output::Output;
 
 /// In a log with no times, each event comes so long after the last. Exports print no finer time.
@@ -50,20 +50,14 @@ pub struct Conversation {
     given: HashMap<String, Option<EventBuilder>>,
 }
 
-/// What other files, and earlier readings of this one, have to do with a conversation's events.
+/// What other files have to do with a conversation's events.
 #[derive(Clone, Default)]
 pub struct Relatives {
     /// Runs that may hold a copy of its calls, which they must give up.
     pub copies: Vec<String>,
-    /// The run that an earlier reading put it into, before its parent was known.
-    pub former_run: Option<String>,
-    /// Its beginning is another run's, although an earlier reading may have given it out.
-    pub is_fork: bool,
     /// Other files hold an earlier or a later part of its run.
     pub has_earlier_part: bool,
     pub has_later_part: bool,
-    /// It only takes back what an earlier reading gave.
-    pub is_withdrawn: bool,
 }
 
 impl Conversation {
@@ -102,16 +96,11 @@ impl Conversation {
     fn give(&self, event: EventBuilder, out: &mut Output<'_>) {
         out.count_record();
         self.take_from_others(&event.id, out);
-        if self.relatives.is_withdrawn {
-            out.retract(&self.run_id, &event.id);
-        } else {
-            out.translated(&self.run_id, &self.marked(event));
-        }
+        out.translated(&self.run_id, &self.marked(event));
     }
 
     fn take_from_others(&self, event_id: &str, out: &mut Output<'_>) {
-        let Relatives { copies, former_run, .. } = &self.relatives;
-        copies.iter().chain(former_run).for_each(|run_id| out.retract(run_id, event_id));
+        self.relatives.copies.iter().for_each(|run_id| out.retract(run_id, event_id));
     }
 
     fn open(&self, call_id: &str, event_type: &str, moment: Moment) -> EventBuilder {
@@ -140,9 +129,6 @@ impl Conversation {
             self.give(EventBuilder::end(id, "user.replied", moment.at, moment.line).with("input", words), out);
         } else {
             self.task = Some(words.into());
-            if self.relatives.is_fork {
-                [start_id(id), end_id(id)].iter().for_each(|event_id| out.retract(&self.run_id, event_id));
-            }
         }
         self.pass(moment);
         (self.answer, self.outcome) = (None, None);

@@ -223,7 +223,6 @@ impl Conversation {
 
     fn settle(&self, event_id: &str, event: EventBuilder, out: &mut Output<'_>) {
         self.take_from_others(event_id, out);
-        let event = Some(self.marked(event)).filter(|_| !self.relatives.is_withdrawn);
-        subagent::settle(&self.run_id, event_id, event.as_ref(), out);
+        subagent::settle(&self.run_id, event_id, Some(&self.marked(event)), out);
     }
 }
