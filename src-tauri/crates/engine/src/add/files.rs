@@ -10,12 +10,16 @@ use rastro_model::settings::Masking;
 use rastro_store::{MissingArtifacts, Source, SourceId};
 
 use super::batch::Batch;
+use super::containers::{opencode, openhands};
 use super::identity::{fingerprint, is_unchanged};
 use super::inputs::InputFile;
 use super::session::Session;
 use super::{Warning, rotation};
 use crate::derive::read_graph;
 use crate::{Job, Result, Timestamp};
+
+/// A file that is read again may move those of its own sub-agents, down to this depth.
+const MOST_GENERATIONS: usize = 8;
 
 /// A followed file that has been still for longer is unlikely to grow, so the reader does not keep its state.
 const LIVELY_MS: i64 = 60 * 60 * 1000;
@@ -148,10 +152,12 @@ impl Session {
     /// Reads the sources that readers asked for again, and those in which a deleted run has come back.
     fn read_again(&mut self, batch: &mut Batch<'_>, purpose: Purpose) -> Result<()> {
         let mut done = HashSet::new();
-        loop {
+        for _ in 0..MOST_GENERATIONS {
             self.reader.flush(batch);
             let mut wanted = std::mem::take(&mut batch.to_read_again);
-            wanted.retain(|&id, _| done.insert(id) && batch.knows_source(id) && !batch.source(id).superseded);
+            wanted.retain(|&id, replaces| {
+                (done.insert(id) || *replaces) && batch.knows_source(id) && !batch.source(id).superseded
+            });
             if wanted.is_empty() || batch.should_stop() {
                 return Ok(());
             }
@@ -167,6 +173,7 @@ impl Session {
                 }
             }
         }
+        Ok(())
     }
 
     /// The inner error is the file's own, and leaves the other files to be read.
@@ -215,7 +222,13 @@ impl Session {
         let mut handle = File::open(&file.path)?;
         let earlier_warnings = batch.report.warnings.len();
         let resume = if from.bytes == 0 && crate::archive::is_zip(&handle)? {
-            self.read_export(batch, id, &handle)?;
+            self.read_archive(batch, id, &handle)?;
+            Resume::FromStart
+        } else if from.bytes == 0 && opencode::is_database(&handle)? {
+            self.read_database(batch, id, file)?;
+            Resume::FromStart
+        } else if openhands::is_conversation(&file.path) {
+            self.read_conversation(batch, id, &file.path)?;
             Resume::FromStart
         } else {
             handle.seek(SeekFrom::Start(from.bytes))?;

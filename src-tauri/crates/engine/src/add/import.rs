@@ -13,19 +13,24 @@ use zip::ZipArchive;
 
 use super::Warning;
 use super::batch::Batch;
+use super::containers::{check_count, check_size, inspect};
 use super::session::Session;
-use crate::archive::{ARTIFACTS, EVENTS, GRAPH, MANIFEST, MOST_ENTRIES, Manifest, NOTES, UNPACKED_GIB, VERSION};
+use crate::archive::{ARTIFACTS, EVENTS, GRAPH, MANIFEST, Manifest, NOTES, VERSION};
 use crate::derive::{KeptGraph, without_last_name};
 use crate::notes::NoteRow;
 use crate::with_run_id;
 
 const SMALL_ENTRY_MIB: u64 = 16;
 
-type Archive<'a> = ZipArchive<&'a File>;
+pub(super) type Archive<'a> = ZipArchive<&'a File>;
 
 impl Session {
-    pub fn read_export(&mut self, batch: &mut Batch<'_>, source: SourceId, file: &File) -> Result<(), ReadError> {
-        let (mut archive, manifest) = open(file)?;
+    pub fn read_archive(&mut self, batch: &mut Batch<'_>, source: SourceId, file: &File) -> Result<(), ReadError> {
+        let mut archive = open(file)?;
+        if let Some(evaluation) = inspect::evaluation(&mut archive)? {
+            return self.read_samples(batch, source, &mut archive, &evaluation);
+        }
+        let manifest = manifest(&mut archive)?;
         let graph = small_entry(&mut archive, GRAPH)?.map(|text| batch.engine.keep_graph(&text));
         let graph = graph.transpose().map_err(damaged)?;
         let notes = small_entry(&mut archive, NOTES)?.map(|text| serde_json::from_str::<Vec<NoteRow>>(&text));
@@ -152,36 +157,34 @@ impl Import {
     }
 }
 
-fn open(file: &File) -> Result<(Archive<'_>, Manifest), ReadError> {
-    let refuse = |what: String| Err(ReadError::NotALog(what));
+fn open(file: &File) -> Result<Archive<'_>, ReadError> {
     let mut archive = ZipArchive::new(file).map_err(damaged)?;
-    if archive.len() > MOST_ENTRIES {
-        return refuse(format!("holds more files than the limit of {MOST_ENTRIES}"));
-    }
+    check_count(archive.len(), "files")?;
     let mut unpacked = 0_u64;
     for index in 0..archive.len() {
         unpacked = unpacked.saturating_add(archive.by_index_raw(index).map_err(damaged)?.size());
     }
-    if unpacked > UNPACKED_GIB << 30 {
-        return refuse(format!("unpacks to more than the limit of {UNPACKED_GIB} GiB"));
-    }
-    match small_entry(&mut archive, MANIFEST)?.and_then(|text| serde_json::from_str::<Manifest>(&text).ok()) {
-        None => refuse("is a zip archive that Rastro did not export: unpack it, and open the folder".to_owned()),
-        Some(manifest) if manifest.rastro_export > VERSION => {
-            refuse("was exported by a newer Rastro: update Rastro".to_owned())
-        }
-        Some(manifest) => Ok((archive, manifest)),
+    check_size(unpacked)?;
+    Ok(archive)
+}
+
+fn manifest(archive: &mut Archive<'_>) -> Result<Manifest, ReadError> {
+    let refuse = |what: &str| Err(ReadError::NotALog(what.to_owned()));
+    match small_entry(archive, MANIFEST)?.and_then(|text| serde_json::from_str::<Manifest>(&text).ok()) {
+        None => refuse("is a zip archive that Rastro did not export: unpack it, and open the folder"),
+        Some(manifest) if manifest.rastro_export > VERSION => refuse("was exported by a newer Rastro: update Rastro"),
+        Some(manifest) => Ok(manifest),
     }
 }
 
 /// No more than the size that the archive states, which is what the limit was checked on.
-fn entry<'a>(archive: &'a mut Archive<'_>, name: &str) -> Result<io::Take<impl Read + 'a>, ReadError> {
+pub(super) fn entry<'a>(archive: &'a mut Archive<'_>, name: &str) -> Result<io::Take<impl Read + 'a>, ReadError> {
     let entry = archive.by_name(name).map_err(damaged)?;
     let size = entry.size();
     Ok(entry.take(size))
 }
 
-fn small_entry(archive: &mut Archive<'_>, name: &str) -> Result<Option<String>, ReadError> {
+pub(super) fn small_entry(archive: &mut Archive<'_>, name: &str) -> Result<Option<String>, ReadError> {
     if archive.index_for_name(name).is_none() {
         return Ok(None);
     }

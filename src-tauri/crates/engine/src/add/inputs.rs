@@ -7,6 +7,7 @@ use std::time::UNIX_EPOCH;
 use walkdir::WalkDir;
 
 use super::Warning;
+use super::containers::{opencode, openhands};
 use crate::{Error, Result};
 
 /// Folders that hold many files and no agent's log.
@@ -35,8 +36,8 @@ pub(super) struct InputFile {
 
 impl InputFile {
     pub fn new(path: PathBuf, metadata: &Metadata, named: bool) -> Self {
-        let modified =
-            metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+        let modified = metadata.modified().ok().max(opencode::log_modified(&path));
+        let modified = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
         Self { path, size: metadata.len() as i64, modified: modified.as_nanos() as i64, named }
     }
 
@@ -108,6 +109,13 @@ impl Inputs {
     }
 
     fn drop_doubles(&mut self) {
+        for file in &mut self.files {
+            if let Some(whole) =
+                openhands::conversation_of(&file.path).and_then(|state| InputFile::at(state, file.named))
+            {
+                *file = whole;
+            }
+        }
         let mut seen = std::collections::HashSet::new();
         self.files.retain(|file| seen.insert(file.path.clone()));
     }

@@ -3,9 +3,11 @@
 mod annotations;
 mod batch;
 mod commit;
+mod containers;
 mod deleted;
 mod files;
 mod follow;
+mod homes;
 mod identity;
 mod import;
 mod inputs;
@@ -151,18 +153,5 @@ impl Engine {
     /// The files and folders that have been added.
     pub fn added_paths(&self) -> Result<Vec<PathBuf>> {
         Ok(self.store.db()?.roots()?.into_iter().map(PathBuf::from).collect())
-    }
-
-    /// The folders where Claude Code and Codex keep their transcripts, of those that exist. Nothing in them is read.
-    pub fn transcript_folders(&self) -> Vec<PathBuf> {
-        let folder = |variable: &str, usual: &str, inside: &str| {
-            let home =
-                std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(usual)))?;
-            Some(home.join(inside)).filter(|folder| folder.is_dir())
-        };
-        [folder("CLAUDE_CONFIG_DIR", ".claude", "projects"), folder("CODEX_HOME", ".codex", "sessions")]
-            .into_iter()
-            .flatten()
-            .collect()
     }
 }

@@ -9,10 +9,9 @@ use rastro_model::settings::{FindingSettings, Masking, ModelPrice, Retention};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Engine, Error, Job, Result};
+use crate::{Engine, Error, Job, PriceTable, Result};
 
 const MOST_UNPRICED: usize = 30;
-const DAY_MS: i64 = 86_400_000;
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
@@ -46,10 +45,11 @@ impl Engine {
             (self.runs(&Filter::default(), &Job::default())?, Prices::new(self.settings().models.clone()));
         let suspects: BTreeSet<_> =
             runs.iter().filter(|run| run.unpriced_calls > 0).flat_map(|run| &run.models).collect();
+        let table = PriceTable::built_in();
         Ok(SettingsGuide {
             findings: FINDINGS.iter().map(|kind| FindingAbout { name: kind.name, about: kind.about }).collect(),
-            prices_checked_on: Prices::table_time(),
-            prices_age_days: (crate::now().millis_since(Prices::table_time()) / DAY_MS).max(0) as u32,
+            prices_checked_on: table.checked_on,
+            prices_age_days: table.age_days,
             unpriced_models: suspects
                 .into_iter()
                 .filter(|model| !prices.has_price(model))

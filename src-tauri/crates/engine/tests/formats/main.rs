@@ -1,5 +1,8 @@
 //! Every format, through the library: true totals, under any name, and again from an export.
 
+mod containers;
+mod relatives;
+
 use std::path::{Path, PathBuf};
 
 use rastro_engine::{Engine, Job, Listing, Query, ReadOptions};
