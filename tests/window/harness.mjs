@@ -1,16 +1,17 @@
 // The real window with the real backend, in a scratch home and on a display of its own.
 
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { startDriver, waitFor } from "./driver.mjs";
 
 export { freePort, waitFor } from "./driver.mjs";
 
 export const root = resolve(import.meta.dirname, "../..");
-const application =
+export const application =
   process.env.RASTRO_DESKTOP ?? resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/rastro-desktop");
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
@@ -101,6 +102,19 @@ class App {
   async restart(args = []) {
     await this.quit();
     await this.start(args);
+  }
+
+  /** Leaves the application for WebKit's own browser, with the page's scripts off, and opens a file there. */
+  async browse(path) {
+    await this.quit();
+    const libraries = readdirSync("/usr/lib").map((folder) => join("/usr/lib", folder, "webkit2gtk-4.1/MiniBrowser"));
+    const options = {
+      application: libraries.find(existsSync),
+      args: ["--automation", "--enable-javascript-markup=false"],
+    };
+    const capabilities = { alwaysMatch: { "tauri:options": options } };
+    this.session = (await this.driver.send("POST", "/session", { capabilities })).sessionId;
+    await this.send("POST", "/url", { url: pathToFileURL(path).href });
   }
 
   async resize(width, height) {

@@ -1,5 +1,6 @@
-import { Copy, Download, Ellipsis, PanelRight, Trash2 } from "lucide-react";
+import { Copy, Download, Ellipsis, FileCode, FileText, PanelRight, Trash2 } from "lucide-react";
 import { useState } from "react";
+import type { ReportFormat } from "../bindings/ReportFormat";
 import type { RunRow } from "../bindings/RunRow";
 import { act } from "../bridge/api";
 import { Button, Dialog, Menu } from "../components";
@@ -17,6 +18,11 @@ export function RunMenu({ run }: { run: RunRow }) {
     if (path) notify(`Exported to ${path}`);
   }
 
+  async function saveReport(format: ReportFormat) {
+    const [path, pictures] = (await act("run.save_report", { run_id, format })) ?? [];
+    if (path) notify(`Saved ${path}.${pictures ? " Its text is masked, but its pictures are not." : ""}`);
+  }
+
   async function forget() {
     setAsking(false);
     if ((await act("run.forget", { run_id })) === undefined) return;
@@ -27,6 +33,8 @@ export function RunMenu({ run }: { run: RunRow }) {
   const entries = [
     { label: "Show the run’s details", icon: PanelRight, run: () => select({ run: true }) },
     { label: "Copy the run’s id", icon: Copy, run: () => copy(run_id) },
+    { label: "Save a report…", icon: FileText, startsGroup: true, run: () => saveReport("html") },
+    { label: "Save a report as Markdown…", icon: FileCode, run: () => saveReport("markdown") },
     { label: "Export the run…", icon: Download, run: exportRun },
     { label: "Forget the run…", icon: Trash2, startsGroup: true, run: () => setAsking(true) },
   ];

@@ -16,6 +16,11 @@ pub trait Host: Send + Sync {
     fn lower_priority(&self) {}
 }
 
+/// A command, or a server.
+pub struct NoScreen;
+
+impl Host for NoScreen {}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Dialog<'a> {
     File,

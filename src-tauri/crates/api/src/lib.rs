@@ -9,13 +9,17 @@ mod loading;
 mod panics;
 mod pending;
 mod pictures;
+mod report;
 mod request;
 pub mod requests;
+mod transcript;
 #[cfg(test)]
 mod typescript;
 
 pub use api::Api;
-pub use host::{Dialog, Host};
+pub use host::{Dialog, Host, NoScreen};
 pub use in_run::InRun;
+pub use report::{Report, ReportFormat};
 pub use request::Request;
 use request::Route;
+pub use transcript::{CallStep, Entry, StepKind, Transcript, cut};

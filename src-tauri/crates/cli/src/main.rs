@@ -51,6 +51,8 @@ enum Command {
     #[command(flatten)]
     Review(review::Command),
     #[command(flatten)]
+    Share(commands::share::Command),
+    #[command(flatten)]
     Listen(commands::listen::Command),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  rastro completions bash > ~/.local/share/bash-completion/completions/rastro")]
@@ -66,6 +68,7 @@ impl Command {
             Self::Library(command) => command.run(),
             Self::Graph(command) => command.run(),
             Self::Review(command) => command.run(),
+            Self::Share(command) => command.run(),
             Self::Listen(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -6,6 +6,7 @@ pub mod checks;
 pub mod conversation;
 pub mod graph;
 pub mod library;
+pub mod reading;
 pub mod review;
 pub mod run;
 pub mod search;
@@ -14,7 +15,6 @@ pub mod sources;
 use rastro_engine::{Error, Result};
 use serde_json::Value;
 
-use crate::panics::guarded;
 use crate::{Api, Route};
 
 const AREAS: &[&[Route]] = &[
@@ -38,6 +38,6 @@ impl Api {
     pub fn ask_by_name(&self, name: &str, request: Value, ticket: u64) -> Result<String> {
         let route = routes().find(|route| route.name == name);
         let route = route.ok_or_else(|| Error::not_found(format!("there is no request `{name}`")))?;
-        self.pending.during(ticket, |job| guarded(|| (route.answer)(&self.with_job(job), request)))
+        self.pending.during(ticket, |job| self.during(job, |api| (route.answer)(api, request)))
     }
 }

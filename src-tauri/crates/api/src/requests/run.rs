@@ -1,13 +1,13 @@
 //! One run: its header, its timeline and the detail of what is selected.
 
 use rastro_engine::views::{self, Category, EventLine, Excerpt, FoundEvent, Page, RowPlace, TimelinePage};
-use rastro_engine::{OpenRun, Result};
+use rastro_engine::{Error, OpenRun, Result};
 use rastro_model::id::Ids;
 use rastro_model::{CallId, CallKind, EventId, Phrase, RunId, RunRow};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Api, InRun, Request, Route};
+use crate::{Api, InRun, ReportFormat, Request, Route};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::to::<Row>("run.row"),
@@ -26,6 +26,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<MoreOf>("run.more_of"),
     Route::to::<WholeValue>("run.whole_value"),
     Route::to::<Export>("run.export"),
+    Route::to::<SaveReport>("run.save_report"),
     Route::to::<Forget>("run.forget"),
 ];
 
@@ -262,6 +263,28 @@ impl Request for Export {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         api.save("Export this run", &format!("{}.zip", self.run_id), |to| api.engine()?.export(&self.run_id, to))
+    }
+}
+
+/// Replies with the path and the number of pictures, which are not masked.
+#[derive(Deserialize, TS)]
+pub struct SaveReport {
+    pub run_id: RunId,
+    pub format: ReportFormat,
+}
+
+impl Request for SaveReport {
+    type Reply = Option<(String, usize)>;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        let (name, mut pictures) = (format!("{}.{}", self.run_id, self.format.extension()), 0);
+        let path = api.save("Save a report of this run", &name, |to| {
+            let format = ReportFormat::of_path(to).unwrap_or(self.format);
+            let report = api.loads.show("Writing the report", &api.job, || api.report(&self.run_id, format))?;
+            pictures = report.pictures;
+            std::fs::write(to, report.text).map_err(Error::at(to))
+        });
+        Ok(path?.map(|path| (path, pictures)))
     }
 }
 

@@ -3,6 +3,7 @@
 mod conversation;
 mod growing;
 mod library;
+mod report;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

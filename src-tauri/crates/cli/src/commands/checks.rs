@@ -1,11 +1,15 @@
 //! The commands that judge runs: explain, check and case.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
+use rastro_api::requests::reading::SummariseCheck;
 use rastro_engine::checks::{Case, Rules};
 use rastro_engine::{Engine, Job};
 use rastro_model::RuleResult;
@@ -77,6 +81,9 @@ pub struct Results {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also append them as Markdown, with a report of each run that failed; give it $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
 }
@@ -95,7 +102,7 @@ impl Command {
             Self::Check { rules, filter, results, logs } => {
                 let (rules, filter) = (Rules::load(&rules)?, filter.filter()?);
                 let (engine, report) = logs.open_reporting()?;
-                let outcome = check(&rules, &filter, &engine, &results, logs.reading.options().mask_personal)?;
+                let outcome = check(&rules, &filter, Arc::new(engine), &results, logs.reading.options().mask_personal)?;
                 if outcome == Outcome::Done && report.unreadable_logs > 0 {
                     bail!("{} could not be read, and so was not checked", counted(report.unreadable_logs, "log"));
                 }
@@ -116,13 +123,19 @@ impl Command {
                     }
                     warn(&format!("The command ended with {status}."));
                 }
-                check(&case.rules, &all, &engine, &results, false)
+                check(&case.rules, &all, Arc::new(engine), &results, false)
             }
         }
     }
 }
 
-fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results, mask_personal: bool) -> Result<Outcome> {
+fn check(
+    rules: &Rules,
+    filter: &Filter,
+    engine: Arc<Engine>,
+    results: &Results,
+    mask_personal: bool,
+) -> Result<Outcome> {
     if engine.runs(filter, &Job::default())?.is_empty() {
         bail!("there is no run to check");
     }
@@ -130,6 +143,12 @@ fn check(rules: &Rules, filter: &Filter, engine: &Engine, results: &Results, mas
     report.warnings.iter().for_each(|warning| warn(warning));
     if let Some(path) = &results.junit {
         report.write_masked_junit(path, &engine.outgoing(mask_personal)?)?;
+    }
+    if let Some(path) = &results.summary {
+        let summary = super::share::api_over(engine, mask_personal).ask(SummariseCheck(&report))?;
+        let appended =
+            File::options().create(true).append(true).open(path).and_then(|mut file| writeln!(file, "{summary}"));
+        appended.with_context(|| path.display().to_string())?;
     }
     let [failed, skipped, passed] =
         [RuleResult::Failed, RuleResult::Skipped, RuleResult::Passed].map(|result| report.count(result));

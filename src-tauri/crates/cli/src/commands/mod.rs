@@ -7,6 +7,7 @@ pub mod library;
 pub mod listen;
 pub mod listing;
 pub mod review;
+pub mod share;
 pub mod window;
 
 use crate::logs::{Logs, Where};

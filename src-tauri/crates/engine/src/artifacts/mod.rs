@@ -18,7 +18,7 @@ mod shown;
 mod standing;
 mod vault;
 
-pub use cards::ApprovalPage;
+pub use cards::{ApprovalCard, ApprovalPage};
 pub use finder::Finder;
 pub use folders::SearchFolders;
 
