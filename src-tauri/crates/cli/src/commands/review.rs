@@ -1,4 +1,4 @@
-//! The weekly review: sample, note, notes, reviewed, patterns and diff.
+//! The weekly review: sample, note, notes, delete-note, reviewed, dismiss, patterns and diff.
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
@@ -47,6 +47,24 @@ pub enum Command {
     /// List the notes
     #[command(after_help = "Examples:\n  rastro notes --where tag:wrong-tool\n  rastro notes case.zip")]
     Notes(Rows),
+    /// Delete a note
+    #[command(after_help = "Example:\n  rastro delete-note 12")]
+    DeleteNote {
+        /// As `rastro notes` lists it
+        note_id: i64,
+    },
+    /// Hide a kind of finding for one run in the library
+    #[command(
+        after_help = "Examples:\n  rastro dismiss r-0412 repeated-call\n  rastro dismiss r-0412 repeated-call --undo"
+    )]
+    Dismiss {
+        run_id: String,
+        /// As `rastro findings` lists it
+        finding: String,
+        /// Show it again
+        #[arg(long)]
+        undo: bool,
+    },
     /// Mark a run as read, so that `sample` passes over it
     #[command(after_help = "Example:\n  rastro reviewed r-0412")]
     Reviewed {
@@ -89,12 +107,14 @@ impl Command {
                 let is_wanted = rows.test()?;
                 let notes = rows.logs.open()?.note_rows(None)?.into_iter().filter(is_wanted);
                 let nothing = "There is no such note. Write one with `rastro note RUN_ID TEXT`.";
-                rows.print(&["noted_at", "run_id", "call_id", "tag", "text"], notes, nothing)
+                rows.print(&["note_id", "noted_at", "run_id", "call_id", "tag", "text"], notes, nothing)
             }
             Self::Diff { run_a, run_b, rows } => diff(&run_a, &run_b, &rows),
             Self::Note { run_id, call, attempt, tag, text } => {
                 note(&run_id, call.as_deref(), attempt, tag.as_deref(), &text.join(" "))
             }
+            Self::DeleteNote { note_id } => delete_note(note_id),
+            Self::Dismiss { run_id, finding, undo } => dismiss(&run_id, &finding, undo),
             Self::Reviewed { run_id, undo } => {
                 let engine = library()?;
                 let run_id = engine.resolve_run_id(&run_id)?;
@@ -132,6 +152,29 @@ fn note(run_id: &str, call: Option<&str>, attempt: Option<u32>, tag: Option<&str
     let call = call.map(|call| engine.resolve_call_id(&run_id, call)).transpose()?;
     engine.add_note_on_attempt(&run_id, call.as_deref(), attempt, tag, text)?;
     Ok(say(&format!("Noted on {}{run_id}.", call.map(|call| format!("{call} of ")).unwrap_or_default()))?)
+}
+
+fn delete_note(note_id: i64) -> Result<()> {
+    let engine = library()?;
+    let Some(note) = engine.notes(None)?.into_iter().find(|note| note.note_id == note_id) else {
+        bail!("there is no note {note_id}; `rastro notes` lists them");
+    };
+    engine.delete_note(note_id)?;
+    Ok(say(&format!("Deleted note {note_id} of {}.", note.run_id))?)
+}
+
+fn dismiss(run_id: &str, finding: &str, undo: bool) -> Result<()> {
+    let engine = library()?;
+    let run_id = engine.resolve_run_id(run_id)?;
+    let run = engine.run(&run_id)?;
+    let shown = run.row.findings.iter().map(|count| count.finding.as_str());
+    let known: Vec<_> = shown.chain(run.dismissed().iter().map(String::as_str)).collect();
+    if !known.contains(&finding) {
+        let others = if known.is_empty() { "none".into() } else { known.join(", ") };
+        bail!("{run_id} has no finding `{finding}`; it has {others}");
+    }
+    engine.dismiss(&run_id, finding, !undo)?;
+    Ok(say(&format!("{finding} is {} for {run_id}.", if undo { "shown again" } else { "dismissed" }))?)
 }
 
 fn diff(run_a: &str, run_b: &str, rows: &Rows) -> Result<()> {

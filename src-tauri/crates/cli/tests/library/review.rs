@@ -38,3 +38,24 @@ fn a_note_may_be_on_one_attempt() {
     place.ok(&["export", "r", "--to", "r.zip"]);
     assert_eq!(place.column(&["notes", "r.zip"], "attempt"), json!([2]));
 }
+
+#[test]
+fn a_finding_is_dismissed_and_a_note_deleted() {
+    let place = Place::new();
+    place.ok(&["add", concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/examples/drills/lost-response.jsonl")]);
+    let run_id = place.column(&["runs"], "run_id")[0].take();
+    let run_id = run_id.as_str().unwrap();
+
+    assert!(place.refusal(&["dismiss", run_id, "partial"]).contains("it has partial-effect"));
+    place.ok(&["dismiss", run_id, "partial-effect"]);
+    assert_eq!(place.ok(&["findings", "--count"]).trim(), "0");
+    place.ok(&["dismiss", run_id, "partial-effect", "--undo"]);
+    assert_eq!(place.ok(&["findings", "--count"]).trim(), "1");
+
+    place.ok(&["note", run_id, "wrong"]);
+    place.ok(&["note", run_id, "right"]);
+    let note_id = place.column(&["notes"], "note_id")[0].to_string();
+    place.ok(&["delete-note", &note_id]);
+    assert_eq!(place.column(&["notes"], "text"), serde_json::json!(["right"]));
+    assert!(place.refusal(&["delete-note", &note_id]).contains("there is no note"));
+}
