@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rastro_analysis::{FindingKind, Prices};
+use rastro_analysis::{FINDINGS, FindingKind, Prices};
 use rastro_formats::Masker;
 use rastro_model::settings::{Masking, Settings};
 use toml_edit::{DocumentMut, Item, TableLike};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Engine, Error, Job, Result, read_text};
+use crate::{Engine, Error, Job, Listing, Result, read_text};
 
 const FILE: &str = "settings.toml";
 
@@ -116,7 +116,9 @@ impl Engine {
     /// Names all that derived data depends on besides the events.
     pub(crate) fn derivation(&self) -> String {
         let settings = self.settings();
-        let inputs = serde_json::json!([settings.findings, settings.models]).to_string();
+        let findings: Vec<_> = FINDINGS.iter().map(|kind| kind.name).collect();
+        let columns = [Listing::Runs, Listing::Calls, Listing::Turns, Listing::Changes].map(Listing::keys);
+        let inputs = serde_json::json!([settings.findings, settings.models, findings, columns]).to_string();
         format!("{}.{ANALYSIS_VERSION}.{:x}", env!("CARGO_PKG_VERSION"), xxh3_64(inputs.as_bytes()))
     }
 
