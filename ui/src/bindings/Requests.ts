@@ -42,6 +42,7 @@ import type { PriceTable } from "./PriceTable";
 import type { Question } from "./Question";
 import type { QuestionAnswer } from "./QuestionAnswer";
 import type { Replay } from "./Replay";
+import type { ReportFormat } from "./ReportFormat";
 import type { ReviewQueue } from "./ReviewQueue";
 import type { RowPage } from "./RowPage";
 import type { RowPlace } from "./RowPlace";
@@ -150,6 +151,7 @@ export type Requests = {
   "run.row_at_time": { request: { scope: TimelineScope, at_ms: number, }; reply: number };
   "run.row_of_call": { request: { scope: TimelineScope, call: CallId, }; reply: RowPlace };
   "run.run_detail": { request: { run_id: RunId, messages: number, }; reply: RunDetail };
+  "run.save_report": { request: { run_id: RunId, format: ReportFormat, }; reply: [string, number] | null };
   "run.story": { request: { run_id: RunId, }; reply: Array<Phrase> };
   "run.timeline": { request: { scope: TimelineScope, page: RowPage, during: [number, number] | null, }; reply: TimelinePage };
   "run.whole_value": { request: { place: ValuePath, }; reply: string };
