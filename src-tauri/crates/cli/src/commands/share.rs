@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use rastro_api::requests::reading::{DrawReport, FindRun};
 use rastro_api::{Api, NoScreen, ReportFormat};
@@ -27,6 +27,17 @@ pub enum Command {
         #[command(flatten)]
         logs: Logs,
     },
+    /// Let your own agent study runs: serves the Model Context Protocol on standard input and output
+    #[command(
+        after_help = "Examples:\n  claude mcp add rastro -- rastro mcp\n  codex mcp add rastro -- rastro mcp --allow-notes"
+    )]
+    Mcp {
+        /// Also offer the tool add_note, which writes to the library
+        #[arg(long)]
+        allow_notes: bool,
+        #[command(flatten)]
+        logs: Logs,
+    },
 }
 
 impl Command {
@@ -42,6 +53,19 @@ impl Command {
                     let pictures = counted(report.pictures as u64, "picture");
                     warn(&format!("It holds {pictures}. Text is masked, but pictures are not."));
                 }
+            }
+            Self::Mcp { allow_notes, logs } => {
+                if logs.paths.iter().any(|path| path.as_os_str() == "-") {
+                    bail!("standard input carries the protocol, so it cannot be a log too");
+                }
+                let engine = logs.open()?;
+                if allow_notes && engine.is_temporary() {
+                    bail!(
+                        "notes are kept in the library, so --allow-notes takes no PATH, --prices, --graph or --artifacts: \
+                         give those to `rastro add` first"
+                    );
+                }
+                rastro_mcp::serve(api_over(Arc::new(engine), logs.reading.options().mask_personal), allow_notes)?;
             }
         }
         Ok(Outcome::Done)
