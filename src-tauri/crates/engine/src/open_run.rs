@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rastro_model::filter::Filter;
 use rastro_model::{EventIx, Finding, Run};
-use rastro_store::{CallNames, Store, StoredRow, StoredRun};
+use rastro_store::{Block, CallNames, Store, StoredRow, StoredRun};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -30,6 +30,8 @@ pub struct OpenRun {
     by_place: Vec<EventIx>,
     outlier: Option<Finding>,
     pub(crate) ids: IdTables,
+    /// Views ask for neighbouring events one after another.
+    last_block: Mutex<Option<Arc<Block>>>,
 }
 
 scoped_tls::scoped_thread_local!(static PINNED: Arc<OpenRun>);
@@ -123,6 +125,7 @@ impl Engine {
             by_place,
             outlier,
             ids: IdTables::default(),
+            last_block: Mutex::default(),
         })
     }
 }
@@ -163,8 +166,15 @@ impl OpenRun {
     /// The whole event, with its call's name filled in.
     pub fn json(&self, event: EventIx) -> Result<String> {
         let place = self.event(event).place;
-        let db = self.store.db()?.snapshot()?;
-        let block = db.block(db.block_at(self.stored.key, place)?.ok_or_else(gone)?.id)?.unpack()?;
+        let last = self.last_block.lock().clone();
+        let block = match last.filter(|block| block.stamps.iter().any(|meta| meta.place == place)) {
+            Some(block) => block,
+            None => {
+                let db = self.store.db()?.snapshot()?;
+                let block = db.block(db.block_at(self.stored.key, place)?.ok_or_else(gone)?.id)?.unpack()?;
+                self.last_block.lock().insert(Arc::new(block)).clone()
+            }
+        };
         let (_, json) = block.lines().find(|(meta, _)| meta.place == place).ok_or_else(gone)?;
         Ok(self.names.fill(place, json).into_owned())
     }

@@ -3,11 +3,15 @@
 use rastro_model::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::compression::{compress, decompress};
+use crate::compression::{compress, compress_repeats, decompress};
 use crate::{Result, SourceId, bloom, damaged};
 
 /// Smaller blocks let a search pass over more; larger ones compress better.
 const FULL_BYTES: usize = 60 * 1024;
+
+/// Large events mostly repeat their neighbours, so a block takes this many, as long as they fit in this much.
+const FULL_EVENTS: usize = 128;
+const MOST_BYTES: usize = 8 << 20;
 
 /// What the library knows of an event besides its JSON. The order of fields is part of the library's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +65,7 @@ impl Block {
     }
 
     pub fn is_full(&self) -> bool {
-        self.text.len() >= FULL_BYTES
+        self.text.len() >= FULL_BYTES && self.stamps.len() >= FULL_EVENTS || self.text.len() >= MOST_BYTES
     }
 
     pub fn lines(&self) -> impl Iterator<Item = (&EventMeta, &str)> {
@@ -73,7 +77,9 @@ impl Block {
     /// Compresses and indexes a block that is not empty.
     pub fn seal(&self) -> Result<SealedBlock> {
         let stamps = postcard::to_stdvec(&self.stamps).map_err(damaged)?;
-        let packed = PackedBlock { stamps, body: compress(self.text.as_bytes()) };
+        let (text, has_large_events) = (self.text.as_bytes(), self.text.len() > self.stamps.len() * 1024);
+        let body = if has_large_events { compress_repeats(text)? } else { compress(text) };
+        let packed = PackedBlock { stamps, body };
         Ok(SealedBlock { first_place: self.stamps[0].place, packed, bloom: bloom::of(&self.text) })
     }
 }

@@ -3,13 +3,23 @@
 //! It may claim a text that the block lacks, but never denies one that the block holds.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 
 use rastro_model::fold::fold_json_lines;
+use xxhash_rust::xxh3::xxh3_128;
 
 const GRAM: usize = 4;
 
 /// With fewer bits the filter fills up on prose; with more, reading the filters takes longer than it saves.
 const TEXT_BYTES_PER_FILTER_BYTE: usize = 12;
+
+const MOST_FILTER_BYTES: usize = 512 << 10;
+
+/// A block of more bytes than this has large events, which may repeat each other.
+const LARGE: usize = 72 << 10;
+
+/// So much is folded at a time.
+const PART: usize = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub struct BloomFilter<'a>(pub(crate) &'a [u8]);
@@ -25,15 +35,46 @@ pub(crate) fn of(lines: &str) -> Vec<u8> {
     thread_local! {
         static FOLDED: RefCell<Vec<u8>> = RefCell::default();
     }
+    let pieces = if lines.len() > LARGE { distinct_pieces(lines) } else { vec![lines] };
+    let len = pieces.iter().map(|piece| piece.len()).sum::<usize>() / TEXT_BYTES_PER_FILTER_BYTE + 32;
+    // A byte for each bit while filling: plain stores do not wait for one another, as updates of bits do.
+    let mut marks = vec![0u8; len.min(MOST_FILTER_BYTES).next_multiple_of(8) * 8];
     FOLDED.with_borrow_mut(|folded| {
-        fold_json_lines(lines, folded);
-        // A byte for each bit while filling: plain stores do not wait for one another, as updates of bits do.
-        let mut marks = vec![0u8; (folded.len() / TEXT_BYTES_PER_FILTER_BYTE + 32) * 8];
-        bits_of(folded, marks.len()).for_each(|bit| marks[bit] = 1);
+        for part in pieces.into_iter().flat_map(parts) {
+            fold_json_lines(part, folded);
+            bits_of(folded, marks.len()).for_each(|bit| marks[bit] = 1);
+        }
         folded.clear();
         folded.shrink_to(1 << 20);
-        let gather = |eight: &[u8; 8]| (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-        marks.as_chunks::<8>().0.iter().map(gather).collect()
+    });
+    // A gram's bit in half as many is half its bit, so a filter that is mostly empty can be halved.
+    let is_sparse = |marks: &[u8]| marks.iter().map(|&mark| usize::from(mark)).sum::<usize>() * 4 < marks.len();
+    while lines.len() > LARGE && marks.len().is_multiple_of(16) && is_sparse(&marks) {
+        marks = marks.as_chunks::<2>().0.iter().map(|[even, odd]| even | odd).collect();
+    }
+    let gather = |eight: &[u8; 8]| (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    marks.as_chunks::<8>().0.iter().map(gather).collect()
+}
+
+/// The text between the items of lists, such as messages, each once. Neighbours overlap, so that no gram is lost.
+fn distinct_pieces(lines: &str) -> Vec<&str> {
+    const BETWEEN: &str = "},{";
+    let (mut start, mut seen) = (0, HashSet::new());
+    let cuts = memchr::memmem::find_iter(lines.as_bytes(), BETWEEN).map(|at| (at, at + BETWEEN.len()));
+    let pieces = cuts.chain([(0, lines.len())]).map(|(next, end)| &lines[std::mem::replace(&mut start, next)..end]);
+    pieces.filter(|piece| seen.insert(xxh3_128(piece.as_bytes()))).collect()
+}
+
+/// A long text in parts that can be folded alone. They overlap by a few plain letters, which no escape reaches into.
+fn parts(text: &str) -> impl Iterator<Item = &str> {
+    const PLAIN: usize = 5 + GRAM;
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest.take()?;
+        let mut windows = text.as_bytes().get(PART..).unwrap_or_default().windows(PLAIN);
+        let Some(at) = windows.position(|bytes| bytes.is_ascii() && !bytes.contains(&b'\\')) else { return Some(text) };
+        rest = Some(&text[PART + at + PLAIN - GRAM..]);
+        Some(&text[..PART + at + PLAIN])
     })
 }
 
@@ -54,5 +95,23 @@ mod tests {
         let grams = BloomFilter(&bits);
         assert!(["publicacao", "cao refused", "ref", ""].iter().all(|piece| grams.may_hold(piece)));
         assert!(!grams.may_hold("accepted"));
+    }
+
+    #[test]
+    fn a_large_text_keeps_every_gram_and_pays_for_a_repeat_once() {
+        let word =
+            |n: u64| format!("{:x}{}", xxh3_128(&n.to_le_bytes()) as u32, ["\\u00c9", "\\n", "é ", ""][n as usize % 4]);
+        let message = |n: u64, words: u64| {
+            format!("{{\"text\":\"{}\"}}", (0..words).map(|at| word(n * words + at)).collect::<String>())
+        };
+        let history = |len: u64| format!("[{}]\n", (0..len).map(|n| message(n, 100)).collect::<Vec<_>>().join(","));
+        let repeating: String = (1..40).map(history).collect();
+        for text in [&repeating, &message(0, 60_000)] {
+            let (bits, mut folded) = (of(text), Vec::new());
+            fold_json_lines(text, &mut folded);
+            assert!(BloomFilter(&bits).may_hold(std::str::from_utf8(&folded).unwrap()));
+            assert!(!BloomFilter(&bits).may_hold("nothing like this is there"));
+        }
+        assert!(of(&repeating).len() < 3 * of(&history(39)).len());
     }
 }

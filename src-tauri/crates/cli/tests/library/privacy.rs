@@ -12,7 +12,9 @@ fn everything(place: &Place) -> Vec<u8> {
     }
     for body in blobs(place, "SELECT body FROM blocks UNION ALL SELECT body FROM shelves") {
         let (block, _checksum) = body.split_last_chunk::<8>().unwrap();
-        all.extend(lz4_flex::block::decompress_size_prepended(block).unwrap());
+        all.extend(
+            zstd::decode_all(block).unwrap_or_else(|_| lz4_flex::block::decompress_size_prepended(block).unwrap()),
+        );
     }
     all
 }
@@ -111,7 +113,7 @@ fn retention_forgets_the_old_and_then_the_oldest() {
     let mut rng = fastrand::Rng::with_seed(7);
     let now = jiff::Timestamp::now().as_second();
     let run = |(run_id, days): (&str, i64)| {
-        let noise: String = (0..600_000).map(|_| rng.alphanumeric()).collect();
+        let noise: String = (0..800_000).map(|_| rng.alphanumeric()).collect();
         format!("{}\n", json!({"run_id": run_id, "type": "tick", "at": now - days * 86_400, "noise": noise}))
     };
     place.write("log.jsonl", [("old", 40), ("a", 3), ("b", 2), ("c", 1)].map(run).concat());

@@ -1,5 +1,6 @@
 //! Making a run's stored events count: repeats go, and the rest are analysed.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
@@ -47,13 +48,21 @@ pub(super) struct Committer<'a> {
     pub deriver: Deriver<'a>,
     /// How many new events each run that has been committed holds. A run that is left with none at all has `None`.
     pub gains: Mutex<HashMap<RunKey, Option<u64>>>,
+    /// The text of the blocks that wait to be compressed.
+    pub unsealed_bytes: AtomicUsize,
     /// Set once a run has grown long.
     pub eager_purge: OnceLock<EagerPurge>,
 }
 
 impl<'a> Committer<'a> {
     pub fn new(store: &'a Store, deriver: Deriver<'a>) -> Self {
-        Self { store, deriver, gains: Mutex::default(), eager_purge: OnceLock::new() }
+        Self {
+            store,
+            deriver,
+            gains: Mutex::default(),
+            unsealed_bytes: AtomicUsize::new(0),
+            eager_purge: OnceLock::new(),
+        }
     }
 
     /// Commits a new run from the events in memory. One with repeats is left for [`Committer::commit_stored`].

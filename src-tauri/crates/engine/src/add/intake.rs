@@ -4,6 +4,7 @@
 //! its events in memory, and is committed as soon as it has ended. Any other is committed from its blocks at the end.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
@@ -25,6 +26,9 @@ const SWEEP_BYTES: usize = 4 << 20;
 
 /// What open runs may hold in memory, besides the largest, before they are closed early.
 const HELD_BYTES: usize = 64 << 20;
+
+/// With this much waiting for the workers, the reader compresses its blocks itself.
+const UNSEALED_BYTES: usize = 32 << 20;
 
 /// From this many events on, the memory that a run takes matters.
 const LONG_RUN: u32 = 100_000;
@@ -262,10 +266,21 @@ impl<'a> Intake<'a> {
     fn store_block(&mut self, index: usize) {
         let (key, block) = (self.runs[index].run.stored.key, std::mem::take(&mut self.runs[index].block));
         if !block.is_empty() {
-            self.pipeline.work(move || {
-                let sealed = block.seal()?;
+            let (waiting, bytes) = (&self.committer.unsealed_bytes, block.text.len());
+            let is_crowded = waiting.fetch_add(bytes, Ordering::Relaxed) > UNSEALED_BYTES;
+            let seal = move || {
+                let sealed = block.seal();
+                drop(block);
+                waiting.fetch_sub(bytes, Ordering::Relaxed);
+                let sealed = sealed?;
                 Ok(Box::new(move |db: &Db<'_>| db.insert_block(key, &sealed)) as Write<'_>)
-            });
+            };
+            if is_crowded {
+                let sealed = seal();
+                self.pipeline.work(move || sealed);
+            } else {
+                self.pipeline.work(seal);
+            }
         }
     }
 

@@ -178,3 +178,18 @@ fn the_prefixes_of_container_logs_are_passed_over() {
         assert_eq!(bench.contents(), Bench::with(&lines.concat()).contents(), "{prefix}");
     }
 }
+
+#[test]
+fn a_history_that_every_request_repeats_is_stored_about_once_and_given_whole() {
+    let mut rng = Rng::with_seed(1);
+    let said: Vec<_> = (0..60)
+        .map(|_| json!({"role": "user", "content": (0..4000).map(|_| rng.alphanumeric()).collect::<String>()}))
+        .collect();
+    let request = |len: usize| {
+        json!({"type": "model.requested", "input": said[..len], "at": 1772445600 + len}).to_string() + "\n"
+    };
+    let bench = Bench::with(&(1..=60).map(request).collect::<String>());
+    assert!(bench.engine.size_bytes().unwrap() - Bench::new().engine.size_bytes().unwrap() < 2 * 60 * 4000);
+    let word = &said[58]["content"].as_str().unwrap()[100..120];
+    assert_eq!(bench.column(Listing::Events, word, "input"), json!([said[..59], said]));
+}
