@@ -1,6 +1,6 @@
 //! What can be told from the free text of conditions.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::graph::file::plain;
 
@@ -27,6 +27,32 @@ pub fn covers(condition: &str, outcome: &str) -> bool {
     condition.match_indices(&outcome).any(|(at, _)| {
         is_edge(condition[..at].chars().next_back()) && is_edge(condition[at + outcome.len()..].chars().next())
     })
+}
+
+/// A decision's conditions by the words in them, so that each outcome is tried only on the few that may hold it.
+pub struct WordIndex<'a> {
+    all: Vec<&'a str>,
+    by_word: HashMap<String, Vec<&'a str>>,
+}
+
+fn words(text: &str) -> Vec<String> {
+    let is_edge = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    plain(text).split(is_edge).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+impl<'a> WordIndex<'a> {
+    pub fn of(conditions: impl Iterator<Item = &'a str>) -> Self {
+        let (all, mut by_word) = (conditions.collect::<Vec<_>>(), HashMap::<_, Vec<_>>::default());
+        for &condition in &all {
+            words(condition).into_iter().for_each(|word| by_word.entry(word).or_default().push(condition));
+        }
+        Self { all, by_word }
+    }
+
+    pub fn covers(&self, outcome: &str) -> bool {
+        let holders = words(outcome).into_iter().map(|word| self.by_word.get(&word).map_or(&[][..], Vec::as_slice));
+        holders.min_by_key(|it| it.len()).unwrap_or(&self.all).iter().any(|condition| covers(condition, outcome))
+    }
 }
 
 /// Whether one of the conditions holds exactly when another does not.

@@ -137,7 +137,8 @@ impl Auditor<'_> {
                 Defect { certainty: Certainty::Suspected, ..at_node(node, DefectKind::UncoveredCase, risk, fix) };
             return (!conditions::has_complements(conditions())).then_some(found);
         }
-        let is_uncovered = |outcome: &&String| !conditions().any(|text| conditions::covers(text, outcome));
+        let index = conditions::WordIndex::of(conditions());
+        let is_uncovered = |outcome: &&String| !index.covers(outcome);
         let cases: Vec<String> = node.outcomes.iter().filter(is_uncovered).cloned().collect();
         let fix = format!("Give {id} an edge with \"when\": \"{}\", or one with \"when\": \"else\".", cases.first()?);
         let risk = format!("{id} has no edge for {}, so the run has nowhere to go.", listed(&cases));
