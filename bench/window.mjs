@@ -30,15 +30,18 @@ const scenes = {
     return { seconds: ((await drawnAt(app, `${RUN}, .first-start`)) - start) / 1000 };
   },
 
-  /** From the click that picks a file to the list of runs, and to the first calls of the run that it shows. */
+  /** From dropping a file to the list of runs, and to the first calls of the run that it shows. */
   async open(app) {
     await app.settle();
-    app.willPick(path);
-    const click = (button) => {
-      button.click();
+    const drop = (path) => {
+      void window.__TAURI_INTERNALS__.invoke("ask", {
+        name: "library.open_dropped",
+        request: { paths: [path] },
+        ticket: 0,
+      });
       return Date.now();
     };
-    const start = await app.run(click, await app.find("button", "Open file"));
+    const start = await app.run(drop, path);
     const seconds = async (selector) => ((await drawnAt(app, selector)) - start) / 1000;
     return { seconds: await seconds(RUN), to_calls: await seconds(CALL) };
   },

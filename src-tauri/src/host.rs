@@ -10,8 +10,8 @@ pub struct Desktop(pub AppHandle);
 
 impl Host for Desktop {
     fn pick(&self, kind: Dialog<'_>, title: &str) -> Vec<PathBuf> {
-        // WebDriver cannot operate a dialog, so a test writes its answer into this file.
-        if let Some(file) = std::env::var_os("RASTRO_PICKED") {
+        // WebDriver cannot operate a dialog, so a test writes its answer into this file. Not so in a release build.
+        if let Some(file) = std::env::var_os("RASTRO_PICKED").filter(|_| cfg!(debug_assertions)) {
             return std::fs::read_to_string(file)
                 .map(|paths| std::env::split_paths(&paths).collect())
                 .unwrap_or_default();

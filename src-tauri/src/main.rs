@@ -12,7 +12,7 @@ use std::sync::Arc;
 use clap::Parser;
 use rastro_api::Api;
 use rastro_api::requests::library::RunCount;
-use rastro_engine::{Allocator, Engine, Error, ReadOptions};
+use rastro_engine::{Allocator, Error, ReadOptions};
 use tauri::ipc::Response;
 use tauri::{AppHandle, Manager, RunEvent};
 
@@ -66,7 +66,7 @@ fn main() -> anyhow::Result<()> {
         .invoke_handler(tauri::generate_handler![ask])
         .setup(move |app| {
             let handle = app.handle().clone();
-            let api = Api::new(Arc::new(Desktop(handle.clone())), options, || Engine::library().map(Arc::new));
+            let api = Api::of_the_library(Arc::new(Desktop(handle.clone())), options);
             api.show_examples(demo);
             // Logs are read, and runs listed, while the page loads. A failure comes up again when the page asks.
             api.add(paths);

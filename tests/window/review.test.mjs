@@ -27,8 +27,8 @@ test("a sampled run is reviewed by keyboard, and its note is there after a resta
     await app.restart();
     await app.find("#runs [role=option]");
     await app.keys("7");
-    await app.find(".review-queue", "0 of 9 reviewed");
-    assert.ok(!(await app.texts(".review-entry")).join().includes("support-38"));
+    await app.find(".review-queue", "1 of 9 reviewed");
+    await app.find(".review-entry[data-reviewed]", "support-38");
     await app.click(".segmented button", "Notes");
     await app.find(".review-note", "Não precisava do pedido");
     await app.click(".review-note button", "support-38");
@@ -65,4 +65,42 @@ test("a bar in the overview opens its runs", () =>
     await app.find(".review-pattern-run", "support-46");
     assert.equal((await app.texts(".review-pattern-run")).length, 5);
     await app.checkAccessibility();
+  }));
+
+const secondClick = (button) => button.dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 2 }));
+
+test("the second click of a double click marks no further run, and deletes no note", () =>
+  withWindow({ args }, async (app) => {
+    await app.find("#runs [role=option]");
+    await app.keys("7");
+    await app.click(".review-entry", "support-38");
+    await app.click(".review-bar button", "Mark reviewed");
+    await app.find(".review-queue", "1 of 9 reviewed");
+    await app.run(secondClick, await app.find(".review-bar button", "Mark reviewed"));
+
+    await app.click(".review-bar button", "Run notes");
+    await app.click("#detail textarea");
+    await app.type("Keep me");
+    await app.click("#detail button", "Add note");
+    await app.click(".review-note button", "Delete this note");
+    await app.run(secondClick, await app.find(".review-note button", "Delete for good"));
+    await app.settle();
+    await app.find(".review-queue", "1 of 9 reviewed");
+    await app.find(".review-note", "Keep me");
+  }));
+
+test("a limit on the library says what it would delete, and asks", () =>
+  withWindow({ args }, async (app) => {
+    await app.find(".status-count", "48 runs");
+    await app.click("button", "Settings");
+    await app.click("[role=dialog] .segmented button", "Retention");
+    await app.click(".settings-limit input");
+    await app.type("1");
+    await app.keys("Enter");
+    await app.find("[role=dialog]", "48 runs and 0 notes will be deleted");
+    await app.find(".settings-library", app.home);
+    await app.checkAccessibility();
+    await app.find(".status-count", "48 runs");
+    await app.click("[role=dialog] button", "Save, and delete 48 runs");
+    await app.find("body", "Deleted 48 runs");
   }));

@@ -4,7 +4,7 @@ import { listen } from "@tauri-apps/api/event";
 import { create } from "zustand";
 import type { EngineError } from "../bindings/EngineError";
 import type { LibraryStatus } from "../bindings/LibraryStatus";
-import { notify, notifyError } from "../state/notices";
+import { notify, notifyError, notifyUntilDismissed } from "../state/notices";
 import { go, startOver, useHistory, viewState } from "../state/view";
 import { asEngineError, ask, queryClient, refresh } from "./api";
 
@@ -54,8 +54,10 @@ async function poll() {
       startOver();
       void queryClient.resetQueries();
     }
+    for (const notice of status.notices) notifyUntilDismissed(notice);
     if (status.loading) stepsAtLoad ??= useHistory.getState().back.length;
     if (status.loaded && status.loaded.serial !== before?.loaded?.serial) showLoaded(status.loaded);
+    if (!status.loading) stepsAtLoad = undefined;
     if (JSON.stringify(status) !== JSON.stringify(before)) useLibrary.setState({ status, error: undefined });
     shownRevision ??= status.revision;
     if (status.revision !== shownRevision && !isRefreshing) void showRevision(status.revision);

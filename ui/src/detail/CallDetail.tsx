@@ -89,7 +89,7 @@ export function CallDetail({ runId, call: wanted, findings }: { runId: string; c
           <Evidence title="Events" runId={runId} events={events} total={data.event_count} />
         </>
       )}
-      <NoteEditor runId={runId} callId={data.call_id} />
+      <NoteEditor runId={runId} callId={data.call_id} attempt={call.attempt} />
       <Source runId={runId} events={events}>
         <Button small aria-pressed={isRaw} onClick={() => setRaw(!isRaw)}>
           Raw JSON

@@ -18,13 +18,13 @@ const RUN_HINTS = { e: "next finding", "[ ]": "change run" };
 
 export function StatusBar({ runs }: { runs: number | undefined }) {
   const loaded = useLibrary((library) => library.status?.loaded);
+  const skipped = useLibrary((library) => (library.status?.shows_examples ? 0 : (library.status?.skipped ?? 0)));
   const isReady = useLibrary((library) => library.status !== undefined);
   const view = useView((state) => state.view);
   const utc = useSettings()?.window.utc ?? false;
   const [dialog, setDialog] = useState<"keys" | "skipped">();
   const close = () => setDialog(undefined);
   const setUtc = (utc: boolean) => void act("library.set_utc", { utc });
-  const skipped = loaded?.skipped ?? 0;
   useFrameCommands([
     { title: "Show the keys", keys: ["?"], group: "Anywhere", run: () => setDialog("keys") },
     { title: utc ? "Show times in local time" : "Show times in UTC", run: () => setUtc(!utc) },

@@ -1,5 +1,4 @@
 import { Check, CircleCheck, FlaskConical, ListChecks, StickyNote } from "lucide-react";
-import { create } from "zustand";
 import type { RunRow } from "../bindings/RunRow";
 import type { SampleReason } from "../bindings/SampleReason";
 import { act, useAnswer } from "../bridge/api";
@@ -8,18 +7,14 @@ import { saveAsTest } from "../findings";
 import { formatCost, plural } from "../format";
 import { useCommands } from "../state/commands";
 import { go, select } from "../state/view";
+import { onFirstClick } from "./clicks";
 import { NoRuns } from "./NoRuns";
-
 import { Steps } from "./Steps";
 
 const REASONS: Record<SampleReason, string> = { expensive: "Most expensive", failed: "Failed", succeeded: "Succeeded" };
 
-/** The runs marked in this sitting. They keep their places, ticked, so that the queue can come to an end. */
-const useTicked = create<string[]>(() => []);
-
 export function Queue({ runId, filter }: { runId: string | null; filter: string }) {
-  const ticked = useTicked();
-  const { data: queue, error } = useAnswer("review.queue", { filter, keep: ticked }, { keep: true });
+  const { data: queue, error } = useAnswer("review.queue", { filter }, { keep: true });
   const isReviewed = useAnswer("review.is_reviewed", runId === null ? null : { run_id: runId }).data;
 
   const entries = queue?.entries ?? [];
@@ -30,7 +25,6 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
 
   async function toggleReviewed() {
     if (runId === null) return;
-    if (place >= 0) useTicked.setState([...ticked, runId], true);
     const done = await act("review.set_reviewed", { run_id: runId, reviewed: !isReviewed });
     if (done !== undefined && !isReviewed && next) go({ run: next.run.run_id });
   }
@@ -61,7 +55,7 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
               : "No priced or finished run is left to review."}
           </span>
           {entries.length > 0 && open.length === 0 && (
-            <Button small className="push" onClick={() => useTicked.setState([], true)}>
+            <Button small className="push" onClick={() => act("review.draw_another", {})}>
               Draw another sample
             </Button>
           )}
@@ -120,7 +114,7 @@ export function Queue({ runId, filter }: { runId: string | null; filter: string 
               small
               variant={isReviewed ? "plain" : "primary"}
               icon={isReviewed ? CircleCheck : Check}
-              onClick={toggleReviewed}
+              onClick={onFirstClick(toggleReviewed)}
             >
               {isReviewed ? "Reviewed" : "Mark reviewed"}
             </Button>

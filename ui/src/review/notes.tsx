@@ -7,18 +7,31 @@ import { Button, Chip, EmptyState, Failure, Section } from "../components";
 import { formatCount } from "../format";
 import { keyLabel, useCommands } from "../state/commands";
 import { go } from "../state/view";
+import { onFirstClick } from "./clicks";
 import "./review.css";
 
+interface Subject {
+  runId: string;
+  callId: string | null;
+  attempt?: number | null;
+}
+
 /** The notes on a call, or on the run itself, as a `Section` of the detail panel. */
-export function NoteEditor({ runId, callId }: { runId: string; callId: string | null }) {
-  const { data } = useAnswer("review.notes", { on: [runId, callId], start: 0 });
+export function NoteEditor({ runId, callId, attempt = null }: Subject) {
+  const { data } = useAnswer("review.notes", { on: [runId, callId], attempt, start: 0 });
   return (
     <Section title={callId === null ? "Notes on the run" : "Notes"} aside={<kbd>n</kbd>}>
       <div className="stack">
         {data?.notes.map((note) => (
           <NoteCard key={note.note_id} note={note} />
         ))}
-        <NoteForm key={`${runId} ${callId}`} runId={runId} callId={callId} tags={data?.tags ?? []} />
+        <NoteForm
+          key={`${runId} ${callId} ${attempt}`}
+          runId={runId}
+          callId={callId}
+          attempt={attempt}
+          tags={data?.tags ?? []}
+        />
       </div>
     </Section>
   );
@@ -28,8 +41,8 @@ export function NoteEditor({ runId, callId }: { runId: string; callId: string | 
 const drafts = new Map<string, { text: string; tag: string }>();
 const BLANK = { text: "", tag: "" };
 
-function NoteForm({ runId, callId, tags }: { runId: string; callId: string | null; tags: string[] }) {
-  const place = JSON.stringify([runId, callId]);
+function NoteForm({ runId, callId, attempt, tags }: Required<Subject> & { tags: string[] }) {
+  const place = JSON.stringify([runId, callId, attempt]);
   const [draft, setDraft] = useState(drafts.get(place) ?? BLANK);
   const field = useRef<HTMLTextAreaElement>(null);
   const knownTags = useId();
@@ -46,7 +59,7 @@ function NoteForm({ runId, callId, tags }: { runId: string; callId: string | nul
     if (isBlank) return;
     edit(BLANK);
     leave();
-    const saved = await act("review.add_note", { run_id: runId, call_id: callId, ...draft });
+    const saved = await act("review.add_note", { run_id: runId, call_id: callId, attempt, ...draft });
     if (!saved) edit(draft);
   }
   return (
@@ -92,7 +105,7 @@ function NoteForm({ runId, callId, tags }: { runId: string; callId: string | nul
   );
 }
 
-function NoteCard({ note, withPlace }: { note: Note; withPlace?: boolean }) {
+function NoteCard({ note, attempt = 1, withPlace }: { note: Note; attempt?: number; withPlace?: boolean }) {
   const times = useTimes();
   const [isDeleting, setDeleting] = useState(false);
   function open() {
@@ -106,6 +119,7 @@ function NoteCard({ note, withPlace }: { note: Note; withPlace?: boolean }) {
           <button type="button" className="link clip" onClick={open}>
             {note.run_id}
             {note.call_id !== null && ` › ${note.call_id}`}
+            {attempt > 1 && `, attempt ${attempt}`}
           </button>
         )}
         {note.tag && (
@@ -120,7 +134,9 @@ function NoteCard({ note, withPlace }: { note: Note; withPlace?: boolean }) {
           icon={Trash2}
           label={isDeleting ? undefined : "Delete this note"}
           onBlur={() => setDeleting(false)}
-          onClick={() => (isDeleting ? act("review.delete_note", { note_id: note.note_id }) : setDeleting(true))}
+          onClick={onFirstClick(() =>
+            isDeleting ? act("review.delete_note", { note_id: note.note_id }) : setDeleting(true),
+          )}
         >
           {isDeleting ? "Delete for good" : undefined}
         </Button>
@@ -132,7 +148,7 @@ function NoteCard({ note, withPlace }: { note: Note; withPlace?: boolean }) {
 
 export function AllNotes() {
   const [start, setStart] = useState(0);
-  const { data, error } = useAnswer("review.notes", { on: null, start }, { keep: true });
+  const { data, error } = useAnswer("review.notes", { on: null, attempt: null, start }, { keep: true });
   if (error) return <Failure error={error} />;
   if (!data) return null;
   if (data.total === 0) {
@@ -146,11 +162,12 @@ export function AllNotes() {
       </EmptyState>
     );
   }
+  const attempts = new Map(data.attempts);
   const end = start + data.notes.length;
   return (
     <div className="review-scroll stack">
       {data.notes.map((note) => (
-        <NoteCard key={note.note_id} note={note} withPlace />
+        <NoteCard key={note.note_id} note={note} attempt={attempts.get(note.note_id)} withPlace />
       ))}
       <div className="row">
         {start > 0 && <Button onClick={() => setStart(0)}>Latest</Button>}

@@ -1,8 +1,10 @@
 import { type FormEvent, useState } from "react";
+import type { RetentionPreview } from "../bindings/RetentionPreview";
 import type { Settings } from "../bindings/Settings";
 import { asEngineError, ask, refresh, useAnswer } from "../bridge/api";
 import { Button, Dialog, Segmented } from "../components";
 import { notify } from "../state/notices";
+import { ConfirmLimits } from "./ConfirmLimits";
 import { changeOf, type Draft, draftOf, priceDraft } from "./draft";
 import { PricesPage } from "./PricesPage";
 import { FindingsPage, MaskingPage, RetentionPage, ToolsPage } from "./pages";
@@ -28,7 +30,10 @@ function firstDraft(settings: Settings, model?: string): Draft {
 }
 
 export function SettingsDialog(props: { settings: Settings; opening: Opening; onClose: () => void }) {
-  const { settings, opening, onClose } = props;
+  const { opening, onClose } = props;
+  // The file may change while the dialog is open. Only what differs from these is saved.
+  const [settings] = useState(props.settings);
+  const [preview, setPreview] = useState<RetentionPreview>();
   const guide = useAnswer("checks.settings_guide", {}).data;
   const [page, setPage] = useState(opening.page);
   const [draft, setDraft] = useState(() => firstDraft(settings, opening.model));
@@ -41,12 +46,25 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
     setProblem("");
   }
 
-  async function save(event: FormEvent) {
+  async function submit(event: FormEvent) {
     event.preventDefault();
+    try {
+      const { retention } = changeOf(draft);
+      const limits = ["max_age_days", "max_size_mb"] as const;
+      const isTighter = limits.some((key) => (retention[key] ?? Infinity) < (settings.retention[key] ?? Infinity));
+      if (isTighter) setPreview(await ask("checks.preview_retention", { retention }));
+      else await save();
+    } catch (error) {
+      setProblem(asEngineError(error).message);
+    }
+  }
+
+  async function save() {
+    setPreview(undefined);
     const stop = new AbortController();
     setSaving(stop);
     try {
-      await ask("checks.change_settings", { change: changeOf(draft) }, stop.signal);
+      await ask("checks.change_settings", { shown: settings, change: changeOf(draft) }, stop.signal);
       notify("Settings saved");
       onClose();
     } catch (error) {
@@ -70,7 +88,7 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
   );
   return (
     <Dialog title="Settings" width={720} onClose={onClose} actions={actions}>
-      <form id="settings" className="settings" onSubmit={save}>
+      <form id="settings" className="settings" onSubmit={submit}>
         <Segmented label="Kind of settings" value={page} options={PAGES} onChange={setPage} />
         <div className="settings-page stack" key={page}>
           {page === "findings" && <FindingsPage draft={draft} change={change} kinds={guide?.findings ?? []} />}
@@ -80,6 +98,7 @@ export function SettingsDialog(props: { settings: Settings; opening: Opening; on
           {page === "retention" && <RetentionPage draft={draft} change={change} />}
         </div>
       </form>
+      {preview && <ConfirmLimits preview={preview} onConfirm={save} onClose={() => setPreview(undefined)} />}
     </Dialog>
   );
 }

@@ -107,7 +107,8 @@ export function RetentionPage({ draft, change }: PageProps) {
       ))}
       {(draft.maxAgeDays || draft.maxSizeMb) && (
         <p className="text-warning">
-          Runs past a limit are deleted from the library for good, with their notes and artifacts, and without asking.
+          Runs past a limit are deleted from your library, with their notes and artifacts. Save tells you how many
+          first.
         </p>
       )}
     </>

@@ -28,6 +28,11 @@ export function notify(text: string) {
   setTimeout(() => dismissNotice(id), SHOWN_MS);
 }
 
+/** Says something that must not be missed, such as that runs were deleted. */
+export function notifyUntilDismissed(text: string) {
+  show(text, false);
+}
+
 /** Shows an error until it is dismissed. Cancelling is no error. */
 export function notifyError(error: unknown) {
   const { code, message } = Object(error);

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rastro_engine::checks::Rules;
 use rastro_engine::review::LastAlignment;
 use rastro_engine::views::Views;
-use rastro_engine::{Engine, Job, OpenRun, ReadOptions, Result};
+use rastro_engine::{Engine, Error, ErrorCode, Job, OpenRun, ReadOptions, Result};
 use rastro_model::RunId;
 
 use crate::conversation::{Session, Sessions};
@@ -16,6 +17,7 @@ use crate::following::Sources;
 use crate::host::{Dialog, Host};
 use crate::loading::{LibraryStatus, Loads};
 use crate::pending::Pending;
+use crate::settings_file::SettingsFile;
 
 /// Its clones are handles on the same state.
 #[derive(Clone)]
@@ -30,6 +32,7 @@ pub struct Api {
     pub(crate) sources: Arc<Sources>,
     pub(crate) rules: Arc<Mutex<Option<Arc<Rules>>>>,
     pub(crate) last_alignment: Arc<LastAlignment>,
+    settings_file: Arc<SettingsFile>,
     library: Arc<LazyLibrary>,
     examples: Arc<LazyLibrary>,
     shows_examples: Arc<AtomicBool>,
@@ -42,6 +45,9 @@ struct LazyLibrary {
     sessions: Sessions,
 }
 
+/// Opening a library takes longer than this only when it is being upgraded.
+const QUICK_OPENING: Duration = Duration::from_millis(500);
+
 impl LazyLibrary {
     fn new(open: impl Fn() -> Result<Arc<Engine>> + Send + Sync + 'static) -> Self {
         Self { open: Box::new(open), views: Mutex::default(), sessions: Sessions::default() }
@@ -53,6 +59,10 @@ impl LazyLibrary {
             Some(views) => Ok(views.clone()),
             None => Ok(slot.insert(Arc::new(Views::new((self.open)()?))).clone()),
         }
+    }
+
+    fn is_slow_to_open(&self) -> bool {
+        self.views.try_lock_for(QUICK_OPENING).is_none()
     }
 
     fn close(&self) {
@@ -77,10 +87,27 @@ impl Api {
             sources: Arc::default(),
             rules: Arc::default(),
             last_alignment: Arc::default(),
+            settings_file: Arc::default(),
             library: Arc::new(LazyLibrary::new(open)),
             examples: Arc::new(LazyLibrary::new(|| Engine::demo().map(Arc::new))),
             shows_examples: Arc::default(),
         }
+    }
+
+    /// Like [`Api::new`], for the user's own library. An upgrade of it is shown with its progress.
+    pub fn of_the_library(host: Arc<dyn Host>, options: ReadOptions) -> Self {
+        let (loads, job) = (Arc::<Loads>::default(), Job::default());
+        let shown_by = loads.clone();
+        let open = move || {
+            let open = || job.check().and_then(|()| Engine::open_with(&rastro_engine::library_home()?, &job));
+            shown_by.show("Updating the library", &job, open).map(Arc::new).map_err(|error| match error.code {
+                ErrorCode::Cancelled => {
+                    Error::invalid("The update of the library was cancelled. Start Rastro again to finish it.")
+                }
+                _ => error,
+            })
+        };
+        Self { loads, ..Self::new(host, options, open) }
     }
 
     pub(crate) fn with_job(&self, job: Job) -> Self {
@@ -136,14 +163,23 @@ impl Api {
     }
 
     pub(crate) fn status(&self) -> Result<LibraryStatus> {
+        let is_upgrading = !self.shows_examples() && self.library.is_slow_to_open();
         let (loading, loaded) = self.loads.status();
+        if is_upgrading {
+            return Ok(LibraryStatus {
+                shows_examples: false,
+                revision: 0,
+                loading,
+                loaded,
+                skipped: 0,
+                notices: Vec::new(),
+            });
+        }
+        let (engine, mut notices) = (self.engine()?, self.loads.take_notices());
+        notices.extend(self.settings_file.look(&engine, &self.loads).into_iter().chain(engine.take_notices()));
         // Read last, so that a load is never seen to end before the revision that holds its runs.
-        Ok(LibraryStatus {
-            shows_examples: self.shows_examples(),
-            revision: self.engine()?.revision(),
-            loading,
-            loaded,
-        })
+        let (skipped, revision) = (self.loads.skipped_count(), engine.revision());
+        Ok(LibraryStatus { shows_examples: self.shows_examples(), revision, loading, loaded, skipped, notices })
     }
 
     pub(crate) fn pick_file(&self, title: &str) -> Option<PathBuf> {

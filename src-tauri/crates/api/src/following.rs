@@ -8,6 +8,7 @@ use rastro_engine::{AddReport, Engine, Error, Job, Listener, OTLP_PORT, ReadOpti
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::loading::Loads;
 use crate::panics::guarded;
 
 #[derive(Serialize, TS)]
@@ -39,15 +40,16 @@ impl Drop for Follower {
 }
 
 impl Sources {
-    pub fn status(&self) -> SourcesStatus {
+    pub fn status(&self, loads: &Loads) -> SourcesStatus {
         let following = self.follower.lock().as_ref().map(|follower| follower.paths.clone());
         let listener = self.listener.lock();
-        let refusal = listener.iter().flat_map(Listener::reports_so_far).filter_map(trouble).last();
+        let reports = listener.iter().flat_map(Listener::reports_so_far);
+        let refusal = reports.filter_map(|report| trouble(report, loads)).last();
         let trouble = refusal.or_else(|| self.trouble.lock().take());
         SourcesStatus { following, endpoint: listener.as_ref().map(Listener::endpoint), trouble }
     }
 
-    pub fn follow_as_set(&self, library: Arc<Engine>, options: &ReadOptions) -> Result<()> {
+    pub fn follow_as_set(&self, library: Arc<Engine>, options: &ReadOptions, loads: Arc<Loads>) -> Result<()> {
         let mut follower = self.follower.lock();
         let wanted = library.settings().window.follow.then(|| library.added_paths()).transpose()?;
         if follower.as_ref().map(|follower| &follower.paths) == wanted.as_ref() {
@@ -56,7 +58,7 @@ impl Sources {
         *follower = wanted.map(|paths| {
             let follower = Follower { paths: paths.clone(), job: Job::default() };
             let (job, options, latest) = (follower.job.clone(), options.clone(), self.trouble.clone());
-            let note = move |report| trouble(report).into_iter().for_each(|text| *latest.lock() = Some(text));
+            let note = move |report| trouble(report, &loads).into_iter().for_each(|text| *latest.lock() = Some(text));
             std::thread::spawn(move || {
                 if let Err(error) = guarded(|| library.follow(&paths, &options, &job, |report| note(Ok(report)))) {
                     note(Err(Error::invalid(format!(
@@ -81,8 +83,8 @@ impl Sources {
     }
 }
 
-fn trouble(report: Result<AddReport>) -> Option<String> {
-    match report {
+fn trouble(report: Result<AddReport>, loads: &Loads) -> Option<String> {
+    match report.inspect(|report| loads.take_note_of(report)) {
         Err(error) => Some(error.message),
         Ok(mut report) => report.warnings.pop().map(|warning| {
             let line = warning.line.map(|line| format!(":{line}")).unwrap_or_default();

@@ -12,6 +12,7 @@ mod pictures;
 mod report;
 mod request;
 pub mod requests;
+mod settings_file;
 mod transcript;
 #[cfg(test)]
 mod typescript;

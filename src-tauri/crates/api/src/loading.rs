@@ -1,5 +1,6 @@
 //! Adding logs in the background, and the other long work that the window shows with a bar and a Cancel button.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,6 +13,8 @@ use ts_rs::TS;
 use crate::host::Host;
 use crate::panics::guarded;
 
+const LISTED_SKIPPED: usize = 1000;
+
 #[derive(Default)]
 pub(crate) struct Loads(Mutex<State>);
 
@@ -20,7 +23,10 @@ struct State {
     started: u32,
     running: Vec<Load>,
     last: Option<Loaded>,
-    skipped: Vec<Warning>,
+    /// What every load, follow and request has skipped since the window opened.
+    skipped: BTreeSet<Warning>,
+    unlisted_skipped: u64,
+    notices: Vec<String>,
 }
 
 struct Load {
@@ -35,6 +41,10 @@ pub struct LibraryStatus {
     pub shows_examples: bool,
     pub loading: Option<Loading>,
     pub loaded: Option<Loaded>,
+    /// How many lines have been skipped since the window opened.
+    pub skipped: u64,
+    /// What has been deleted or left out unasked since the last status.
+    pub notices: Vec<String>,
 }
 
 #[derive(Serialize, TS)]
@@ -52,7 +62,6 @@ pub struct Loaded {
     run_id: Option<String>,
     /// It was no log, but a graph to show alone.
     graph_file: Option<PathBuf>,
-    skipped: u64,
     was_cancelled: bool,
     error: Option<String>,
 }
@@ -101,22 +110,43 @@ impl Loads {
 
     fn finish(&self, serial: u32, added: Result<(Option<String>, AddReport)>) {
         let mut loaded = Loaded { serial, ..Loaded::default() };
-        let mut skipped = Vec::new();
         match added {
             Ok((newest_run, report)) => {
+                self.take_note_of(&report);
                 loaded.run_id = newest_run;
                 loaded.graph_file = report.graph_files.into_iter().next().filter(|_| report.run_ids.is_empty());
-                loaded.skipped = report.warnings.len() as u64 + report.unlisted_warnings;
                 loaded.error = Some(report.refused.join("\n")).filter(|refused| !refused.is_empty());
                 loaded.was_cancelled = report.cancelled;
-                skipped = report.warnings;
             }
             Err(error) if error.code == ErrorCode::Cancelled => loaded.was_cancelled = true,
             Err(error) => loaded.error = Some(error.message),
         }
         let mut state = self.0.lock();
         state.running.retain(|load| load.serial != serial);
-        (state.last, state.skipped) = (Some(loaded), skipped);
+        state.last = Some(loaded);
+    }
+
+    /// A line that is skipped again, because its file is read again, counts once.
+    pub fn take_note_of(&self, report: &AddReport) {
+        let mut state = self.0.lock();
+        for warning in &report.warnings {
+            if state.skipped.len() < LISTED_SKIPPED {
+                state.skipped.insert(warning.clone());
+            } else {
+                state.unlisted_skipped += u64::from(!state.skipped.contains(warning));
+            }
+        }
+        state.unlisted_skipped += report.unlisted_warnings;
+        state.notices.extend_from_slice(&report.notices);
+    }
+
+    pub fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().notices)
+    }
+
+    pub fn skipped_count(&self) -> u64 {
+        let state = self.0.lock();
+        state.skipped.len() as u64 + state.unlisted_skipped
     }
 
     pub fn cancel(&self) {
@@ -124,7 +154,7 @@ impl Loads {
     }
 
     pub fn skipped_lines(&self) -> Vec<Warning> {
-        self.0.lock().skipped.clone()
+        self.0.lock().skipped.iter().cloned().collect()
     }
 
     /// The oldest load that is running, and the latest that ended.

@@ -8,7 +8,7 @@ use rastro_model::settings::ModelPrice;
 use rastro_store::StoredRun;
 use serde::{Deserialize, Serialize};
 
-use crate::derive::read_graph;
+use crate::text::read_graph;
 use crate::{Error, Result, read_text};
 
 #[derive(Clone, Debug, Default)]

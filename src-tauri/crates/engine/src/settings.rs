@@ -51,8 +51,10 @@ impl Engine {
         Ok(())
     }
 
+    /// It is an error if the file is not valid now.
     pub fn settings_have_changed(&self) -> Result<bool> {
-        Ok(load(&self.settings_home)? != *self.settings())
+        let settings = load(&self.settings_home)?;
+        Ok(settings != *self.settings() && self.masker_for(&settings.masking).map(|_| true)?)
     }
 
     /// Saves a change. Runs are derived again if it bears on them, and forgotten if retention now says so.

@@ -22,3 +22,10 @@ pub fn read_text(path: &Path) -> Result<String> {
     String::from_utf8(bytes)
         .map_err(|_| Error::invalid(format!("{} is not UTF-8 text: save it as UTF-8", path.display())))
 }
+
+/// The text of a graph file that parses.
+pub(crate) fn read_graph(path: &Path) -> Result<String> {
+    let text = read_text(path)?;
+    rastro_analysis::graph::parse(&text).map_err(|error| Error::in_file(path, error.line, error.cause))?;
+    Ok(text)
+}

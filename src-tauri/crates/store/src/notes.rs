@@ -87,9 +87,18 @@ impl Db<'_> {
         )
     }
 
-    /// The runs whose mark is older than a time, or of unknown age.
+    /// Makes the marks so far count as those of an earlier sample.
+    pub fn close_sample(&self, now: Timestamp) -> Result<()> {
+        self.set_meta("sample_closed_at", now.millis())
+    }
+
+    pub fn sample_closed_at(&self) -> Result<Option<Timestamp>> {
+        Ok(self.meta("sample_closed_at")?.map(Timestamp::from_millis))
+    }
+
+    /// The runs whose mark is no later than a time, or of unknown age.
     pub fn runs_reviewed_before<C: FromIterator<String>>(&self, time: Timestamp) -> Result<C> {
-        self.all("SELECT run_id FROM runs WHERE reviewed AND ifnull(reviewed_at, 0) < ?", [time.millis()], |row| {
+        self.all("SELECT run_id FROM runs WHERE reviewed AND ifnull(reviewed_at, 0) <= ?", [time.millis()], |row| {
             row.get(0)
         })
     }

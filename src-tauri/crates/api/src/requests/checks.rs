@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rastro_engine::Result;
 use rastro_engine::checks::{
     self, FindingCard, FindingList, FindingPlace, Rules, RunFindings, SettingsChange, Subject,
 };
+use rastro_engine::{Result, RetentionPreview};
+use rastro_model::settings::{Retention, Settings};
 use rastro_model::{CallId, EventId, RunId};
 use serde::Deserialize;
 use ts_rs::TS;
@@ -22,6 +23,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<UnloadRules>("checks.unload_rules"),
     Route::to::<SaveCase>("checks.save_case"),
     Route::to::<SettingsGuide>("checks.settings_guide"),
+    Route::to::<PreviewRetention>("checks.preview_retention"),
     Route::to::<ChangeSettings>("checks.change_settings"),
 ];
 
@@ -151,7 +153,23 @@ impl Request for SettingsGuide {
 }
 
 #[derive(Deserialize, TS)]
+pub struct PreviewRetention {
+    pub retention: Retention,
+}
+
+impl Request for PreviewRetention {
+    type Reply = RetentionPreview;
+
+    /// The limits hold for the user's library, also when they are set while the examples are shown.
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.library()?.retention_preview(&self.retention)
+    }
+}
+
+#[derive(Deserialize, TS)]
 pub struct ChangeSettings {
+    /// What the dialog showed when it was opened.
+    pub shown: Settings,
     pub change: SettingsChange,
 }
 
@@ -159,7 +177,9 @@ impl Request for ChangeSettings {
     type Reply = ();
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.loads.show("Updating the runs", &api.job, || api.engine()?.change_settings(self.change, &api.job))
+        api.loads.show("Updating the runs", &api.job, || {
+            api.engine()?.change_settings_from(&self.shown, self.change, &api.job)
+        })
     }
 }
 

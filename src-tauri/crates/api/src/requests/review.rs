@@ -16,6 +16,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<Patterns>("review.patterns"),
     Route::to::<PatternRuns>("review.pattern_runs"),
     Route::to::<Queue>("review.queue"),
+    Route::to::<DrawAnother>("review.draw_another"),
     Route::to::<IsReviewed>("review.is_reviewed"),
     Route::to::<SetReviewed>("review.set_reviewed"),
     Route::to::<Steps>("review.steps"),
@@ -85,14 +86,24 @@ impl Request for PatternRuns {
 #[derive(Deserialize, TS)]
 pub struct Queue {
     pub filter: String,
-    pub keep: Vec<String>,
 }
 
 impl Request for Queue {
     type Reply = ReviewQueue;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.review_queue(&Filter::parse(&self.filter)?, &self.keep, &api.job)
+        api.engine()?.review_queue(&Filter::parse(&self.filter)?, &[], &api.job)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct DrawAnother {}
+
+impl Request for DrawAnother {
+    type Reply = ();
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.draw_another_sample()
     }
 }
 
@@ -155,6 +166,7 @@ impl Request for RowOfStep {
 #[derive(Deserialize, TS)]
 pub struct Notes {
     pub on: Option<(RunId, Option<String>)>,
+    pub attempt: Option<u32>,
     pub start: usize,
 }
 
@@ -162,7 +174,11 @@ impl Request for Notes {
     type Reply = NotePage;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.note_page(self.on.as_ref().map(|(run, call)| (&**run, call.as_deref())), self.start)
+        api.engine()?.note_page_on_attempt(
+            self.on.as_ref().map(|(run, call)| (&**run, call.as_deref())),
+            self.attempt,
+            self.start,
+        )
     }
 }
 
@@ -170,6 +186,7 @@ impl Request for Notes {
 pub struct AddNote {
     pub run_id: RunId,
     pub call_id: Option<String>,
+    pub attempt: Option<u32>,
     pub tag: String,
     pub text: String,
 }
@@ -178,7 +195,8 @@ impl Request for AddNote {
     type Reply = Note;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
-        api.engine()?.add_note(&self.run_id, self.call_id.as_deref(), Some(&self.tag), self.text.trim())
+        let Self { run_id, call_id, attempt, tag, text } = self;
+        Ok(api.engine()?.add_note_on_attempt(&run_id, call_id.as_deref(), attempt, Some(&tag), text.trim())?.note)
     }
 }
 

@@ -27,9 +27,9 @@ impl Request for Status {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         if !api.shows_examples() {
-            api.sources.follow_as_set(api.library()?, &api.options)?;
+            api.sources.follow_as_set(api.library()?, &api.options, api.loads.clone())?;
         }
-        Ok(api.sources.status())
+        Ok(api.sources.status(&api.loads))
     }
 }
 

@@ -71,7 +71,7 @@ fn long_work_can_be_cancelled_and_asked_for_again() {
         ("review.overview", json!({ "filter": "calls(name:read)>0" })),
         ("review.failures", json!({ "filter": "" })),
         ("search.export_events", json!({ "scope": { "filter": "" } })),
-        ("checks.change_settings", json!({ "change": change })),
+        ("checks.change_settings", json!({ "shown": window.ask("library.settings", json!({})), "change": change })),
     ];
     for (ticket, (name, request)) in (1..).zip(requests) {
         let to = window.path(name);

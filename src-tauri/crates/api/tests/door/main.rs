@@ -2,6 +2,7 @@
 
 mod conversation;
 mod growing;
+mod keeping;
 mod library;
 mod report;
 

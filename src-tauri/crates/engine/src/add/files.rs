@@ -15,7 +15,7 @@ use super::identity::{fingerprint, is_unchanged};
 use super::inputs::InputFile;
 use super::session::Session;
 use super::{Warning, rotation};
-use crate::derive::read_graph;
+use crate::text::read_graph;
 use crate::{Job, Result, Timestamp};
 
 /// A file that is read again may move those of its own sub-agents, down to this depth.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rastro_analysis::{FINDINGS, FindingKind, Prices};
 use rastro_model::Timestamp;
 use rastro_model::filter::Filter;
-use rastro_model::settings::{FindingSettings, Masking, ModelPrice, Retention};
+use rastro_model::settings::{FindingSettings, Masking, ModelPrice, Retention, Settings};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -61,6 +61,11 @@ impl Engine {
 
     /// Nothing is saved unless all of it is valid.
     pub fn change_settings(&self, change: SettingsChange, job: &Job) -> Result<()> {
+        self.change_settings_from(&self.settings(), change, job)
+    }
+
+    /// Like [`Engine::change_settings`], for a dialog that has been open since the settings were `shown`.
+    pub fn change_settings_from(&self, shown: &Settings, change: SettingsChange, job: &Job) -> Result<()> {
         let SettingsChange { findings, models, masking, retention } = change;
         findings.off.iter().try_for_each(|name| FindingKind::named(name).map(drop)).map_err(Error::invalid)?;
         models.iter().try_for_each(|(model, price)| Prices::check(model, price)).map_err(Error::invalid)?;
@@ -69,9 +74,6 @@ impl Engine {
                 "{both} is listed both as a tool that only reads and as one that writes"
             )));
         }
-        self.update_settings(
-            |all| (all.findings, all.models, all.masking, all.retention) = (findings, models, masking, retention),
-            job,
-        )
+        self.save_settings(shown, &Settings { findings, models, masking, retention, ..shown.clone() }, job)
     }
 }

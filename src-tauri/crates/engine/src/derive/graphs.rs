@@ -13,7 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Deriver, folder_of};
 use crate::options::RunOptions;
-use crate::{Engine, Error, Result, Warning, read_text};
+use crate::text::read_graph;
+use crate::{Engine, Error, Result, Warning};
 
 const BESIDE_THE_LOG: [&str; 2] = ["grafo.json", "graph.json"];
 
@@ -44,13 +45,6 @@ impl GraphCache {
         cache.insert(hash, kept.clone());
         Ok(kept)
     }
-}
-
-/// The text of a graph file that parses.
-pub(crate) fn read_graph(path: &Path) -> Result<String> {
-    let text = read_text(path)?;
-    graph::parse(&text).map_err(|error| Error::in_file(path, error.line, error.cause))?;
-    Ok(text)
 }
 
 impl Engine {

@@ -15,7 +15,7 @@ use rastro_model::settings::Settings;
 use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes, Run};
 use rastro_store::{EventMeta, Source, SourceId, StoredRun};
 
-pub(crate) use self::graphs::{GraphCache, KeptGraph, read_graph};
+pub(crate) use self::graphs::{GraphCache, KeptGraph};
 pub(crate) use self::load::{RunEvents, without_last_name};
 use crate::artifacts::{Finder, SearchFolders};
 use crate::options::{Overrides, RunOptions};

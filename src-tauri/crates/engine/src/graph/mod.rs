@@ -9,7 +9,7 @@ use rastro_model::CallIx;
 use rastro_model::filter::Filter;
 use rastro_model::graph::{Audit, Drawing, EdgeDetail, Graph, NodeVisit, Replay, VisitIx};
 
-use crate::derive::read_graph;
+use crate::text::read_graph;
 use crate::{Engine, Job, Result};
 
 /// More than this cannot be read on a screen, and takes seconds to lay out.

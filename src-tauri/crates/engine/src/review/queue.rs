@@ -43,11 +43,17 @@ impl Engine {
         let (mut runs, reviewed) = (self.runs(filter, job)?, self.reviewed_runs()?);
         let selected = runs.len();
         let monday = Timestamp::from_millis((this_week() as i64 * 7 - 3) * 86_400_000);
-        let earlier: HashSet<String> = self.store.db()?.runs_reviewed_before(monday)?;
+        let db = self.store.db()?;
+        let earlier: HashSet<String> = db.runs_reviewed_before(db.sample_closed_at()?.unwrap_or(monday).max(monday))?;
         runs.retain(|run| !earlier.contains(&run.run_id) || keep.contains(&run.run_id));
         let entry = |run: SampledRun| QueueEntry { reviewed: reviewed.contains(&run.run.run_id), run };
         let entries = sample(&borrowed(&runs), SAMPLE_EACH, this_week()).into_iter().map(entry).collect();
         Ok(ReviewQueue { runs: selected, entries })
+    }
+
+    /// Lets the runs that have been reviewed give up their places in the queue.
+    pub fn draw_another_sample(&self) -> Result<()> {
+        Ok(self.store.db()?.write(|db| db.close_sample(crate::now()))?)
     }
 }
 

@@ -9,7 +9,7 @@ use rastro_model::{CallId, CallIx, CallKind, CallStatus};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Engine, OpenRun, Result};
+use crate::{Engine, NoteRow, OpenRun, Result};
 
 const NOTES_ON_A_PAGE: usize = 100;
 const MOST_TAGS: usize = 200;
@@ -48,12 +48,14 @@ pub struct NotePage {
     pub notes: Vec<Note>,
     /// Those in use anywhere, so that one idea gets one spelling.
     pub tags: Vec<String>,
+    /// The attempt that a note is about, by its id, if it is about one.
+    pub attempts: Vec<(i64, u32)>,
 }
 
 impl Engine {
     /// A run's calls in the order of their start.
     pub fn review_steps(&self, run_id: &str, rows: Range<usize>) -> Result<StepPage> {
-        let (run, notes) = (self.run(run_id)?, self.notes(Some(run_id))?);
+        let (run, notes) = (self.run(run_id)?, self.note_rows(Some(run_id))?);
         let total = run.calls.len();
         let steps = (rows.start..rows.end.min(total)).map(|call| step(&run, call as CallIx, &notes)).collect();
         Ok(StepPage { total, start: rows.start, steps })
@@ -61,18 +63,32 @@ impl Engine {
 
     /// All notes, or those `on` one run's call, or on the run itself.
     pub fn note_page(&self, on: Option<(&str, Option<&str>)>, start: usize) -> Result<NotePage> {
-        let mut notes = self.notes(None)?;
-        let tags: BTreeSet<_> = notes.iter().filter_map(|note| note.tag.clone()).collect();
+        self.note_page_on_attempt(on, None, start)
+    }
+
+    /// Like [`Engine::note_page`], without the notes on the call's other attempts.
+    pub fn note_page_on_attempt(
+        &self,
+        on: Option<(&str, Option<&str>)>,
+        attempt: Option<u32>,
+        start: usize,
+    ) -> Result<NotePage> {
+        let rows = self.note_rows(None)?;
+        let tags: BTreeSet<_> = rows.iter().filter_map(|row| row.note.tag.clone()).collect();
+        let attempts = rows.iter().filter_map(|row| Some((row.note.note_id, row.attempt?))).collect();
+        let is_on_attempt = |row: &NoteRow| attempt.zip(row.attempt).is_none_or(|(wanted, own)| wanted == own);
+        let mut notes: Vec<_> = rows.into_iter().filter(is_on_attempt).map(|row| row.note).collect();
         notes.retain(|note| on.is_none_or(|on| on == (&note.run_id, note.call_id.as_deref())));
         Ok(NotePage {
             total: notes.len(),
             notes: notes.into_iter().rev().skip(start).take(NOTES_ON_A_PAGE).collect(),
             tags: tags.into_iter().take(MOST_TAGS).collect(),
+            attempts,
         })
     }
 }
 
-pub(super) fn step(run: &OpenRun, index: CallIx, notes: &[Note]) -> ReviewStep {
+pub(super) fn step(run: &OpenRun, index: CallIx, notes: &[NoteRow]) -> ReviewStep {
     let call = run.call(index);
     let error_class = run.ending_text(index, "error_class").map(String::from);
     ReviewStep {
@@ -89,6 +105,6 @@ pub(super) fn step(run: &OpenRun, index: CallIx, notes: &[Note]) -> ReviewStep {
             .join(" · "),
         duration_ms: run.row.duration_ms.map(|_| call.duration_ms()),
         cost_usd: call.spend.cost_usd,
-        notes: notes.iter().filter(|note| note.call_id.as_deref() == Some(&call.call_id)).cloned().collect(),
+        notes: notes.iter().filter(|row| row.is_on(call)).map(|row| row.note.clone()).collect(),
     }
 }
