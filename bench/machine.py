@@ -31,8 +31,8 @@ def write_whole(path: Path, write: Callable[[IO[str]], object]) -> None:
 
 
 class Machine:
-    def __init__(self, target: Path, events: int, repeats: int) -> None:
-        self.events, self.repeats = events, repeats
+    def __init__(self, target: Path, events: int, megabytes: int, repeats: int) -> None:
+        self.events, self.megabytes, self.repeats = events, megabytes, repeats
         self.folder = target / "bench"
         self.folder.mkdir(exist_ok=True)
         self.library = self.folder / "library"
@@ -40,6 +40,7 @@ class Machine:
         self.desktop = target / "release/rastro-desktop"
         # The program itself: the script in bin/ would add Python's start-up to DuckDB's times.
         self.duckdb = next((target / "peers").glob("lib/*/site-packages/duckdb_cli/duckdb"))
+        self.ccusage = target / "peers/node_modules/.bin/ccusage"
         self.env = {**os.environ, "HOME": str(self.folder), "RASTRO_HOME": str(self.library)}
 
     def versions(self) -> list[str]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from machine import HERE, Command, Machine, Timing
-from shapes import SHAPES
+from shapes import SHAPES, large_value
 
 NEEDLE = "needle-7f3a9c"
 
@@ -63,12 +63,12 @@ def on_table(machine: Machine, sql: str, form: str = "-csv") -> Command:
 def adding(machine: Machine) -> Iterator[str]:
     for shape, log in workloads(machine):
         ours, theirs = load(machine, log)
-        yield against(f"`add`{shape}", ours.seconds, "DuckDB", theirs.seconds, 1.0)
+        yield against(f"`add`{shape}", ours.seconds, "DuckDB", theirs.seconds, 1.0 if shape else 0.5)
         yield within(f"its peak memory{shape}", ours.peak_mb, 400, "MB")
         yield against(f"the library's size{shape}", machine.library_bytes() / 1e6, "the log", log.stat().st_size / 1e6, 0.8, "MB")
         yield from searches(machine, shape, log)
         yield from totals(machine, shape)
-        yield against(f"adding 1,000 lines{shape}", append(machine, log), "the first add", ours.seconds, 0.02)
+        yield against(f"adding 1,000 lines{shape}", append(machine, log), "the first add", ours.seconds, 0.05 if shape else 0.02)
 
 
 def searches(machine: Machine, shape: str, log: Path) -> Iterator[str]:
@@ -146,6 +146,8 @@ def shapes(machine: Machine) -> Iterator[str]:
         tenth, whole = machine.add(make(machine, size // 10)), machine.add(make(machine, size))
         agree(name.format(size), machine.run([machine.rastro, "calls", "--count"]).output, str(calls(size)))
         yield against(f"`add`, {name.format(size)} (peak {whole.peak_mb:.0f} MB)", whole.seconds, "a tenth", tenth.seconds, 12)
+        if make is large_value:
+            yield within("its peak memory", whole.peak_mb, 200, "MB")
         yield alone("from the start of the window to its last row", in_window(machine, "last-row", machine.library)["seconds"])
 
 

@@ -1,5 +1,6 @@
 """Logs of awkward shapes, each in any size."""
 
+import itertools
 import json
 import random
 import shutil
@@ -65,6 +66,22 @@ def transcripts(machine: Machine, files: int) -> Path:
                 ids = {"sessionId": f"s{number}", "uuid": f"{number}-{index}", "parentUuid": f"{number}-{index - 1}" if index else None}
                 file.write(json.dumps({"type": role, **ids, "timestamp": at, "message": message}) + "\n")
     return folder
+
+
+def long_transcript() -> Iterator[str]:
+    """The lines of one Claude Code session that never ends."""
+    rng = random.Random(1)
+    for index in itertools.count():
+        call = f"t{(index - 1) // 2}"
+        if index == 0:
+            message = {"role": "user", "content": prose(rng, 12)}
+        elif index % 2:
+            content = [{"type": "tool_use", "id": call, "name": "Read", "input": {"file_path": f"{call}.rs"}}]
+            message = {"role": "assistant", "content": content, "id": f"m{index}", "model": "claude-sonnet-4-5"}
+        else:
+            message = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": call, "content": prose(rng, 1000)}]}
+        at = datetime.fromtimestamp(START_MS / 1000 + index, timezone.utc).isoformat()
+        yield json.dumps({"type": message["role"], "sessionId": "s", "uuid": str(index), "timestamp": at, "message": message}) + "\n"
 
 
 def large_value(machine: Machine, megabytes: int) -> Path:

@@ -75,3 +75,11 @@ set_up_peers() {
     "$target/peers/bin/pip" install --quiet duckdb-cli
   fi
 }
+
+# It needs the Node that set_up_tests installs.
+set_up_ccusage() {
+  if [[ ! -x $target/peers/node_modules/.bin/ccusage ]]; then
+    step "Installing ccusage with npm, into target/peers"
+    npm install --silent --prefix "$target/peers" ccusage@20.0.26
+  fi
+}
