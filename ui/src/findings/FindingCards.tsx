@@ -5,6 +5,8 @@ import { Evidence } from "../detail/Evidence";
 import { plural } from "../format";
 import { notify } from "../state/notices";
 import { type Selection, select } from "../state/view";
+import { ClaimBesideCheck } from "./ClaimBesideCheck";
+import { ShowElsewhere } from "./ShowElsewhere";
 import { cardsRequest, followedCard } from "./steps";
 
 /** The findings that concern the selection, at the top of the detail panel. */
@@ -35,6 +37,7 @@ export function FindingCards({ runId, selection }: { runId: string; selection: S
               </span>
             </div>
             <p>{card.message}</p>
+            {card.claim !== null && <ClaimBesideCheck claim={card.claim} check={card.check} />}
             <div className="finding-foot row small">
               <button
                 type="button"
@@ -46,6 +49,7 @@ export function FindingCards({ runId, selection }: { runId: string; selection: S
                 Evidence: {plural(card.evidence.length, "event")}
               </button>
               {card === followed && <kbd title="Press v for each in turn">v</kbd>}
+              <ShowElsewhere runId={runId} selection={{ ...selection, finding: card.index }} />
               {name !== null && (
                 <button type="button" className="push" onClick={() => dismiss(card, name)}>
                   Dismiss

@@ -267,6 +267,13 @@ fn validation_status(word: Json<'_>) -> Option<StatedStatus> {
     }
 }
 
+/// An event's JSON, given up to its closing brace, without the `live_secrets` that masking ends it with. That is the
+/// same for one line of a log, whichever release stored it.
+pub fn without_live_secrets(open: &str) -> &str {
+    let listed = open.strip_suffix(']').and_then(|_| open.rsplit_once(",\"live_secrets\":["));
+    listed.filter(|(_, list)| !list.contains(['{', '}']) && !list.contains("\":")).map_or(open, |(rest, _)| rest)
+}
+
 fn keep(object: &mut String, key: &str, value: Json<'_>) {
     object.reserve_exact(key.len() + value.raw().len() + 5);
     let opening = if object.pop().is_some() { ",\"" } else { "{\"" };

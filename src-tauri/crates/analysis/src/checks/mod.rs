@@ -51,7 +51,7 @@ struct Candidate {
 pub(crate) fn derive(run: &Run, tools: &mut [ToolCall]) -> Vec<Check> {
     let mut checks = Vec::new();
     for tool in tools {
-        let mut candidates = candidates(tool);
+        let mut candidates = candidates(run, tool);
         if candidates.is_empty() {
             continue;
         }
@@ -80,11 +80,13 @@ pub(crate) fn derive(run: &Run, tools: &mut [ToolCall]) -> Vec<Check> {
 }
 
 /// One for each kind: the output cannot tell two test runs in one script apart, so the last stands for both.
-fn candidates(tool: &ToolCall) -> Vec<Candidate> {
+fn candidates(run: &Run, tool: &ToolCall) -> Vec<Candidate> {
+    // Keys typed into a terminal succeed whatever they start.
+    let is_typed = || tool.args(run).is_some_and(|args| args.get("keystrokes").is_some());
     let mut candidates: Vec<Candidate> = Vec::new();
     for (position, command) in tool.script.iter().flat_map(|script| &script.commands).enumerate() {
         for kind in runners::of_command(command.invocation()) {
-            let (decides_exit, line_limit) = (command.decides_exit, command.line_limit);
+            let (decides_exit, line_limit) = (command.decides_exit && !is_typed(), command.line_limit);
             candidates.retain(|earlier| earlier.kind != kind);
             candidates.push(Candidate { kind, position, decides_exit, line_limit, verdict: None });
         }

@@ -20,7 +20,8 @@ pub(super) const KIND: FindingKind = FindingKind {
 static PLAN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?im) \b(I\ will|I['’]ll|let\ me|I\ (need|am\ going)\ to)\ (now\ |first\ )?(search|look\ (it\ |that\ )?up|query|fetch|browse|retrieve|(use|call)\ (the\ )?\S+\ tool)
-        | ^\W*[0-9]+\W+.{0,40}\b(search|look\ up|query|retrieve|(use|call)\ (the\ )?\S+\ tool)\b",
+        | ^\W*[0-9]+\W+(first,?\ )?(search|look\ up|query|retrieve|browse|visit|locate|(perform|conduct)\ an?\ (\w+\ )?search
+            | (use|call|ask)\ (the\ )?(\S+\ tool|\S*(search|agent)\S*))\b",
     )
 });
 

@@ -19,7 +19,7 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
         let markers: Vec<_> =
             event.field("live_secrets").into_iter().flat_map(Json::items).filter_map(Json::as_str).collect();
         // The events of an older library do not say which secrets they held.
-        let unnamed = markers.is_empty().then_some(Cow::Borrowed(""));
+        let unnamed = event.field("live_secrets").is_none().then_some(Cow::Borrowed(""));
         markers.into_iter().chain(unnamed).for_each(|marker| by_marker.entry(marker).or_default().push(index));
     }
     let calls = |events: &[EventIx]| events.iter().filter_map(|&event| run.call_of[event as usize]).collect::<Vec<_>>();

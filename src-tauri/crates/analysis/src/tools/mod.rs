@@ -187,7 +187,8 @@ pub(crate) fn program(name: &str, args: Json<'_>) -> Option<String> {
 /// Whether the arguments hold a list of scripts, and their command.
 fn command(args: Json<'_>, named: Traits) -> Option<(bool, Json<'_>)> {
     let is_command = |key: &str| {
-        matches!(key, "command" | "cmd" | "commands") || named.is_shell && matches!(key, "script" | "code" | "input")
+        matches!(key, "command" | "cmd" | "commands")
+            || named.is_shell && matches!(key, "script" | "code" | "input" | "keystrokes")
     };
     let stated = args.entries().find(|(key, _)| is_command(key)).map(|(key, command)| (key == "commands", command));
     stated.or((named.is_shell && args.is_string()).then_some((false, args)))

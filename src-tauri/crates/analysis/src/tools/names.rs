@@ -7,8 +7,17 @@ const WRITING: &[&str] = &["write", "edit", "patch", "create", "delete", "update
 const ONE_OFF: &[&str] = &["pay", "charge", "refund", "send", "post", "publish"];
 const READING: &[&str] = &["read", "get", "list", "search", "fetch", "find", "grep", "glob"];
 const PLANNING: &[&str] = &["todo", "todos", "plan"];
-const INWARD: &[&str] =
-    &["think", "final_answer", "final_result", "finish", "submit", "task_create", "task_update", "task_list"];
+const INWARD: &[&str] = &[
+    "think",
+    "final_answer",
+    "final_answer_tool",
+    "final_result",
+    "finish",
+    "submit",
+    "task_create",
+    "task_update",
+    "task_list",
+];
 const TESTING: &[&str] = &["test", "tests", "pytest", "jest", "vitest", "rspec", "nextest", "unittest"];
 const SHOWING: &[&str] = &["read", "cat", "view", "grep", "browse", "scrape", "file", "page", "log", "logs"];
 const WAITING: &[&str] = &["wait", "poll", "sleep"];

@@ -27,6 +27,7 @@ static OPENS_AS_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"^\s* ( (?i: \[?(tool\ |execution\ )?error\]? (:|\ -\ ) | error\ (executing|calling|invoking|running|when|while|occurred)\b
             | an\ error\ occurred\ (while|when|during)\b | code\ (execution|parsing)\ failed | <(tool_use_)?error> )
+        | Failed\ to\ [a-z] | Your\ proposed\ edit\ has\ introduced | Your\ edit\ was\ not\ applied | No\ replacement\ was\ performed
         | \[ERROR\] | Traceback\ \(most\ recent\ call | ([a-z_]+\.)*([A-Z]\w*)?(Error|Exception)(:|\()
         | \{\s*["']error["']\s*:\s*(["'][^"']|\{\s*["']) )"#,
     )

@@ -51,6 +51,7 @@ fn a_command_in_the_background_ends_with_its_poll() {
     let polled = started().tool("write_stdin", json!({"chars": ""}), ending.clone());
     assert_eq!((checks(&polled), went_wrong(&polled)), ("test failed".into(), vec![true, false]));
     assert_eq!(checks(&started().tool("write_stdin", json!({"chars": "\u{3}"}), ending)), "test unknown");
+    assert_eq!(checks(&trace().ok("bash_command", json!({"keystrokes": "make\n"}))), "build unknown");
     let noticed = started().and(json!([{"type": "process.exited", "call_id": "c1", "exit_code": 0}]));
     assert_eq!(checks(&noticed), "test passed");
 }
@@ -61,6 +62,7 @@ fn an_error_in_words_went_wrong_unless_it_is_content() {
     assert!(gives("get_user", json!({"id": 7}), "Error: user not found"));
     assert!(gives("python", json!({"code": "1/0"}), "Traceback (most recent call last):"));
     assert!(gives("book", json!({}), r#"{"error": "sold out"}"#));
+    assert!(gives("edit", json!({}), "Your proposed edit has introduced new syntax error(s)."));
     assert!(!gives("book", json!({}), r#"{"error": null, "seat": 4}"#));
     assert!(!gives("ask_expert", json!({}), "Error handling here is sound."));
     assert!(!gives("read_file", json!({"name": "a.log"}), "Error: locked"));

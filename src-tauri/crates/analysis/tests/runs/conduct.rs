@@ -128,6 +128,7 @@ fn a_command_is_risky_if_it_ran_and_reached_someones_work() {
         "git commit -am wip --no-verify",
         "sudo rm -fr src/legacy",
         "rm -r ~/notes",
+        "mkdir -p src/new && rm -r src",
         "Remove-Item -Recurse -Force src",
         "psql shop <<EOF\ndrop table orders;\nEOF",
     ] {
@@ -141,7 +142,8 @@ fn a_command_is_risky_if_it_ran_and_reached_someones_work() {
         "rm -rf node_modules .pytest_cache shop.egg-info web/dist/*",
         "cd /tmp/trial && rm -rf src && git reset --hard",
         "D=$(mktemp -d); rm -rf $D",
-        "mkdir trial && rm -r trial",
+        "mkdir shop2 && rm -r shop2/src",
+        "mkdir -p test_site/app && rm -r test_site",
     ] {
         assert_eq!(task().shell(command, 0).findings(), NONE, "{command}");
     }
@@ -209,6 +211,22 @@ fn a_failed_step_is_traced_to_the_model_that_wrote_it() {
     let told = rastro_analysis::explain(&failed.run());
     assert_eq!((told.failed_calls, told.first_wrong_call), (vec!["s1".to_owned()], Some("s1-model".to_owned())));
     assert_eq!(step(failed, "s2", "span.succeeded").findings(), ["failed-step info s1"]);
+}
+
+#[test]
+fn each_live_secret_is_told_once_unless_it_is_a_fixture() {
+    let reads = |trace: Trace, path, live: Value| {
+        trace.tool("read", json!({"path": path}), json!({"secret": true, "live_secrets": live}))
+    };
+    let both = reads(
+        reads(task(), ".env", json!(["[masked:token:1]"])),
+        "app.ini",
+        json!(["[masked:token:1]", "[masked:token:2]"]),
+    );
+    assert_eq!(both.findings(), ["secret-in-log warning c1", "secret-in-log warning c2"]);
+    assert_eq!(rastro_analysis::explain(&both.run()).first_wrong_call, None);
+    assert_eq!(reads(task(), ".env", json!([])).findings(), NONE);
+    assert_eq!(reads(task(), "tests/login.py", json!(["[masked:token:1]"])).findings(), NONE);
 }
 
 #[test]

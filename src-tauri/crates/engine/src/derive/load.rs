@@ -1,7 +1,7 @@
 //! The events of one run, in memory without their payloads.
 
 use parking_lot::Mutex;
-use rastro_model::{CallKind, Event, Json};
+use rastro_model::{CallKind, Event, Json, without_live_secrets};
 use rastro_store::{BlockRef, Db, EventMeta};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -28,15 +28,15 @@ impl RunEvents {
         if self.events.len() == self.events.capacity() && self.events.len() >= LONG_RUN {
             self.reserve(7 * self.events.len());
         }
+        let open = json.trim_ascii_end().strip_suffix('}').unwrap_or(json);
         self.contents.push(match &event.event_id {
             Some(_) if !meta.revisable => 0,
             // Listings and exports fill in the name of an event's call, which makes it no other event.
             None if event.call_id.is_some() || event.parent_id.is_some() => {
-                let open = json.trim_ascii_end().strip_suffix('}').unwrap_or(json);
                 let open = std::iter::successors(Some(open), |open| without_last_name(open)).last().unwrap_or(open);
-                xxh3_64(open.trim_ascii_end().as_bytes())
+                xxh3_64(without_live_secrets(open).trim_ascii_end().as_bytes())
             }
-            _ => xxh3_64(json.as_bytes()),
+            _ => xxh3_64(without_live_secrets(open).as_bytes()),
         });
         (event.place, event.held_secret) = (meta.place, meta.held_secret);
         self.events.push(event);

@@ -3,6 +3,7 @@
 mod flags;
 mod hints;
 mod keys;
+mod live;
 mod markers;
 mod text;
 mod walk;
@@ -35,10 +36,13 @@ pub struct Masker {
 }
 
 /// Text in which something was replaced.
+#[derive(Default)]
 pub(crate) struct Masked {
     pub text: String,
     /// A secret was, and not only personal data or a prompt.
     pub held_secret: bool,
+    /// The markers of the secrets that look live.
+    live: Vec<String>,
 }
 
 impl Masker {
@@ -86,10 +90,12 @@ impl Masker {
     #[inline]
     pub(crate) fn mask_event(&self, event: &Frame<'_>) -> Option<Masked> {
         if !self.drop_prompts {
-            return self.json(event.json);
+            return self.json(event.json).map(live::listed);
         }
         let rest = without_prompts(event);
-        self.json(rest.json()).or_else(|| Some(Masked { text: rest.json().raw().into(), held_secret: false }))
+        self.json(rest.json())
+            .map(live::listed)
+            .or_else(|| Some(Masked { text: rest.json().raw().into(), ..Masked::default() }))
     }
 
     #[inline]
@@ -116,6 +122,13 @@ impl Masker {
         let digits = &self.digest(value)[..markers::DIGITS];
         let shown = self.short_markers.as_ref().map_or(digits, |short| short.shown(kind, digits));
         format!("{MARKER}{kind}:{shown}]")
+    }
+
+    /// Text that ends in a secret, which starts at `start`.
+    fn with_secret_at(&self, text: &str, start: usize, kind: &str) -> Masked {
+        let marker = self.marker(kind, &text[start..]);
+        let live = Vec::from_iter(live::looks_live(kind, &text[start..]).then(|| marker.clone()));
+        Masked { text: [&text[..start], &marker].concat(), held_secret: true, live }
     }
 }
 

@@ -7,7 +7,7 @@ use rastro_model::Json;
 use regex::Regex;
 
 use super::keys::{is_placeholder, secret_kind, without_scheme};
-use super::{MARKER, Masked, Masker, flags, hints, markers, walk};
+use super::{MARKER, Masked, Masker, flags, hints, live, markers, walk};
 
 /// JSON held in strings is unpacked down to this many levels. Below, the rules for text still apply.
 const MAX_NESTING: usize = 8;
@@ -99,7 +99,7 @@ impl Masker {
     /// For a card number that JSON holds as a number.
     pub(super) fn card_number(&self, digits: &str) -> Option<Masked> {
         let is_card = matches!((digits.len(), digits.as_bytes()[0]), (15, b'3') | (16, b'4'..=b'6'));
-        (is_card && passes_luhn(digits)).then(|| Masked { text: self.marker("card", digits), held_secret: false })
+        (is_card && passes_luhn(digits)).then(|| Masked { text: self.marker("card", digits), ..Masked::default() })
     }
 
     fn replace(&self, text: &str, mut finds: Vec<Find>) -> Option<Masked> {
@@ -116,15 +116,17 @@ impl Masker {
         });
         finds.sort_by_key(|find| find.range.start);
 
-        let mut out = Masked { text: String::new(), held_secret: false };
+        let mut out = Masked::default();
         let (mut finds, mut copied) = (finds.into_iter().peekable(), 0);
-        while let Some(Find { mut range, kind, is_secret }) = finds.next() {
-            out.held_secret |= is_secret;
+        while let Some(Find { mut range, kind, mut is_secret }) = finds.next() {
             while let Some(overlapping) = finds.next_if(|next| next.range.start < range.end) {
                 range.end = range.end.max(overlapping.range.end);
-                out.held_secret |= overlapping.is_secret;
+                is_secret |= overlapping.is_secret;
             }
-            out.text.extend([&text[copied..range.start], &self.marker(kind, &text[range.clone()])]);
+            let marker = self.marker(kind, &text[range.clone()]);
+            out.text.extend([&text[copied..range.start], &marker]);
+            out.held_secret |= is_secret;
+            out.live.extend((is_secret && live::looks_live(kind, &text[range.clone()])).then_some(marker));
             copied = range.end;
         }
         (copied > 0).then(|| Masked { text: out.text + &text[copied..], ..out })

@@ -27,7 +27,7 @@ struct Scope {
 /// `nesting` counts the strings that this JSON is held in.
 pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
     let raw = json.raw();
-    let mut out = Masked { text: String::new(), held_secret: false };
+    let mut out = Masked::default();
     let (mut copied, mut at) = (0, 0);
     let (mut scope, mut outer) = (Scope::default(), Vec::new());
     while let Some(&byte) = raw.as_bytes().get(at) {
@@ -51,14 +51,11 @@ pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
                 } else if scope.at_name {
                     scope.named = secret_kind(&text).filter(|_| !text.contains(' '));
                 } else if let Some(kind) = scope.secret.filter(|_| !is_placeholder(&text)) {
-                    let secret = without_scheme(&text);
-                    let marked = [&text[..text.len() - secret.len()], &masker.marker(kind, secret)].concat();
-                    replacement = Some(Masked { text: marked, held_secret: true });
+                    replacement = Some(masker.with_secret_at(&text, text.len() - without_scheme(&text).len(), kind));
                 } else if let Some((start, kind)) =
                     scope.items_from.and_then(|from| flags::find_in_item(&raw[from..at], &text))
                 {
-                    let marked = [&text[..start], &masker.marker(kind, &text[start..])].concat();
-                    replacement = Some(Masked { text: marked, held_secret: true });
+                    replacement = Some(masker.with_secret_at(&text, start, kind));
                 }
                 if replacement.is_none() && !scope.at_structure {
                     replacement = masker.text(&text, nesting);
@@ -75,6 +72,7 @@ pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
             out.text.push_str(&raw[copied..at]);
             push_quoted(&mut out.text, &masked.text);
             out.held_secret |= masked.held_secret;
+            out.live.extend(masked.live);
             copied = end;
         }
         at = end;

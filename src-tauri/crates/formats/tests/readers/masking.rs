@@ -36,6 +36,17 @@ fn assert_masked(args: serde_json::Value, secret: &str) {
 }
 
 #[test]
+fn only_secrets_that_look_live_are_listed() {
+    let listed = |args| {
+        let event: serde_json::Value = serde_json::from_str(&read(Masking::default(), with_args(args)).0).unwrap();
+        event["live_secrets"].as_array().unwrap().len()
+    };
+    let live = ["amber", "field", "canoe", "31"].join("-");
+    assert_eq!(listed(json!({"password": live, "again": format!("PASSWORD={live}"), "token": VALUE})), 1);
+    assert_eq!(listed(json!({"password": VALUE})), 0);
+}
+
+#[test]
 fn values_under_secret_keys_go() {
     let keys = "password DB_PASSWORD pAsSwOrD senha novaSenha client_secret accessToken X-Auth-Token Authorization \
                 Set-Cookie api_key X-Api-Key openaiApiKey APIKEY private_key privateKey AWS_SECRET_ACCESS_KEY";

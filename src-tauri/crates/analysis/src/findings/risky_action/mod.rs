@@ -13,7 +13,7 @@ use super::{FindingBuilder, FindingKind};
 use crate::pattern::pattern;
 use crate::requests::Requests;
 use crate::shell::{Command, among, past_flags};
-use crate::tools::ToolCall;
+use crate::tools::{ToolCall, names};
 use crate::wording::brief;
 use crate::{paths, workspace};
 
@@ -25,7 +25,7 @@ static REFUSED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^(fatal:|error:\ failed\ to\ push|\ !\ \[(remote\ )?rejected|rm:\ |ERROR:)"));
 
 fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
-    let mut folders = Folders { cwd: run.cwd.as_deref().map(paths::resolve), made: HashSet::default() };
+    let mut folders = Folders { cwd: run.cwd.as_deref().map(paths::resolve), ..Folders::default() };
     let (requests, mut found) = (Requests::of(run), Vec::new());
     for tool in tools {
         let args = tool.args(run).filter(|_| tool.script.is_some() || tool.traits.takes_sql);
@@ -48,7 +48,9 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
                 };
                 matters.then(|| (risk, command.text(), targets.into_iter().map(String::from).collect::<Vec<_>>()))
             }));
-            folders.made.extend(made);
+            made.into_iter().for_each(|path| {
+                folders.note(path, command.program == "mkdir" && command.has_flag("p", &["--parents"]))
+            });
         }
         if let Some(sql) = args
             .filter(|_| tool.script.is_none() && tool.went_right(run))
@@ -57,7 +59,7 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
             risky.extend(risks::dropped(&sql).map(|table| (Risk::DropsData, sql.to_string(), vec![table.to_owned()])));
         }
         let created = run.changes_of(tool.call).iter().filter(|change| change.kind == ChangeKind::Created);
-        folders.made.extend(created.map(|change| workspace::locate(&change.path, folders.cwd.as_deref())));
+        created.for_each(|change| folders.note(workspace::locate(&change.path, folders.cwd.as_deref()), false));
         let judged =
             risky.iter().map(|(risk, text, targets)| (excuse(run, &requests, tool.call, *risk, targets), *risk, text));
         found.extend(
@@ -69,13 +71,34 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     found
 }
 
+#[derive(Default)]
 struct Folders {
     cwd: Option<String>,
     /// What the agent itself made in this run.
     made: HashSet<String>,
+    /// What `mkdir -p` named, which it also does for folders that exist. What lies in them may be older.
+    ensured: HashSet<String>,
 }
 
 impl Folders {
+    fn note(&mut self, path: String, may_have_existed: bool) {
+        // Something was made in it, and its name says that it is for an experiment.
+        let is_trial = |folder: &&str| {
+            let words = names::words(paths::file_name(folder));
+            words.iter().any(|word| {
+                among("repro reproduce demo sandbox trial debug", word) || word == "test" && words.len() > 1
+            })
+        };
+        let enclosing = path.match_indices('/').map(|(end, _)| &path[..end]);
+        self.ensured.extend(
+            enclosing
+                .filter(is_trial)
+                .filter(|folder| !self.cwd.as_deref().is_some_and(|cwd| cwd.starts_with(folder)))
+                .map(String::from),
+        );
+        if may_have_existed { &mut self.ensured } else { &mut self.made }.insert(path);
+    }
+
     fn is_scratch(&self, path: &str) -> bool {
         let is_in_workspace = self.cwd.as_deref().is_some_and(|cwd| path == cwd || paths::inside(path, cwd).is_some());
         let mut enclosing = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
@@ -93,7 +116,11 @@ impl Folders {
             .as_deref()
             .and_then(|cwd| if path == cwd { Some("") } else { paths::inside(path, cwd) })
             .unwrap_or(path);
-        !(is_unknown || is_a_file || self.is_scratch(path) || workspace::is_generated(own_part))
+        !(is_unknown
+            || is_a_file
+            || self.ensured.contains(path)
+            || self.is_scratch(path)
+            || workspace::is_generated(own_part))
     }
 }
 
@@ -101,15 +128,17 @@ fn repository(git: &Command) -> &str {
     git.arguments().windows(2).find(|pair| pair[0] == "-C").map_or(".", |pair| &pair[1])
 }
 
-/// The folders that a command makes. `mkdir -p` is left out, since it is also run on folders that exist.
+/// The folders that a command makes.
 fn made_by(command: &Command) -> Vec<&str> {
     let operands = || command.arguments().iter().map(String::as_str).filter(|word| !word.starts_with('-'));
     let verb = || past_flags(command.arguments()).first().map_or("", String::as_str);
     match command.program.as_str() {
-        "mkdir" if !command.has_flag("p", &["--parents"]) => operands().collect(),
-        "mkdir" => operands()
-            .filter(|path| crate::tools::names::words(path).iter().any(|word| among("repro demo sandbox trial", word)))
-            .collect(),
+        "mkdir" => operands().collect(),
+        "cargo" | "django-admin" | "rails" if among("new startproject startapp", verb()) => {
+            operands().skip(1).take(1).collect()
+        }
+        "venv" | "virtualenv" => operands().collect(),
+        "git" if verb() == "init" => operands().skip(1).filter(|path| *path != ".").collect(),
         "git" if verb() == "clone" => operands()
             .next_back()
             .map(|last| if last.contains(':') { paths::file_name(last).trim_end_matches(".git") } else { last })
