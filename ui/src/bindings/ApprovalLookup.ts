@@ -13,7 +13,15 @@ standing: ArtifactStanding | null, ambiguous: boolean,
  */
 proven: boolean, 
 /**
- * The first few approvals that name the bytes or were used for them, those that granted them first.
+ * The log names the file by its path alone, and these are the bytes that were found there.
+ */
+by_path: boolean, 
+/**
+ * The name of its file in a log.
+ */
+name: string | null, 
+/**
+ * The first few approvals that name the bytes or were used for them, the latest first.
  */
 approvals: Array<ApprovalRow>, 
 /**

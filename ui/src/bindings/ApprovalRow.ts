@@ -6,4 +6,20 @@ import type { Verdict } from "./Verdict";
 /**
  * A row of `rastro approvals`.
  */
-export type ApprovalRow = { run_id: string, call_id: string, requested_at: Timestamp | null, action: string | null, destination: string | null, artifact_ref: string | null, decision: Decision | null, actor: string | null, role: string | null, wait_ms: number | null, verdict: Verdict, used_artifact_ref: string | null, used_destination: string | null, };
+export type ApprovalRow = { run_id: string, call_id: string, attempt: number, requested_at: Timestamp | null, decided_at: Timestamp | null, action: string | null, destination: string | null, 
+/**
+ * Several are a list in JSON here, and each stands in `artifact_refs`.
+ */
+artifact_ref: string | null, artifact_refs: Array<string>, path: string | null, 
+/**
+ * As the approver left them.
+ */
+args: unknown, edited: boolean, decision: Decision | null, actor: string | null, role: string | null, reason: string | null, 
+/**
+ * It has no answer, and its run has not ended. `wait_ms` then counts only to the run's last event.
+ */
+is_waiting: boolean, wait_ms: number | null, verdict: Verdict, used_artifact_ref: string | null, used_destination: string | null, used_path: string | null, used_args: unknown, used_took_effect: boolean, 
+/**
+ * What all its uses that took effect were given, and what those were given that did not.
+ */
+released_artifact_refs: Array<string>, attempted_artifact_refs: Array<string>, };

@@ -6,4 +6,8 @@ import type { Validation } from "./Validation";
 /**
  * A row of `rastro artifacts`.
  */
-export type ArtifactRow = { run_id: string, call_id: string | null, created_at: Timestamp | null, artifact_ref: string, path: string | null, state: ArtifactState, width: number | null, height: number | null, derived_from: string | null, validation: Validation, approved: boolean, error_class: string | null, };
+export type ArtifactRow = { run_id: string, call_id: string | null, created_at: Timestamp | null, artifact_ref: string, path: string | null, state: ArtifactState, width: number | null, height: number | null, derived_from: string | null, validation: Validation, approved: boolean, 
+/**
+ * The log names it by its path alone. Its reference is that of the bytes first seen there.
+ */
+by_path: boolean, error_class: string | null, };

@@ -7,6 +7,10 @@ import type { NodeSpread } from "./NodeSpread";
 
 export type DrawnNode = { kind: NodeKind | null, row: NodeRow, 
 /**
+ * The node that it always ran inside, as a subgraph's nodes do.
+ */
+parent: number | null, 
+/**
  * Its latest visit.
  */
 call: CallId | null, 

@@ -2,4 +2,12 @@
 import type { Loaded } from "./Loaded";
 import type { Loading } from "./Loading";
 
-export type LibraryStatus = { revision: number, shows_examples: boolean, loading: Loading | null, loaded: Loaded | null, };
+export type LibraryStatus = { revision: number, shows_examples: boolean, loading: Loading | null, loaded: Loaded | null, 
+/**
+ * How many lines have been skipped since the window opened.
+ */
+skipped: number, 
+/**
+ * What has been deleted or left out unasked since the last status.
+ */
+notices: Array<string>, };

@@ -11,4 +11,4 @@ run_id: string | null,
 /**
  * It was no log, but a graph to show alone.
  */
-graph_file: string | null, skipped: number, was_cancelled: boolean, error: string | null, };
+graph_file: string | null, was_cancelled: boolean, error: string | null, };

@@ -9,4 +9,8 @@ notes: Array<Note>,
 /**
  * Those in use anywhere, so that one idea gets one spelling.
  */
-tags: Array<string>, };
+tags: Array<string>, 
+/**
+ * The attempt that a note is about, by its id, if it is about one.
+ */
+attempts: Array<[number, number]>, };

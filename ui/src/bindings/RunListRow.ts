@@ -7,4 +7,8 @@ export type RunListRow = { run_id: string, name: string, status: RunStatus, star
 /**
  * Why it needs attention, in a few words.
  */
-attention_reason: string | null, };
+attention_reason: string | null, 
+/**
+ * The log states no outcome: the run only ended with an answer.
+ */
+status_inferred: boolean, };

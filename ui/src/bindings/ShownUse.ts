@@ -9,9 +9,13 @@ export type ShownUse = { call: CallId, tool: string, status: CallStatus, duratio
  */
 deed: string, destination: string | null, artifact: ShownArtifact | null, 
 /**
+ * All of them, if it was given several.
+ */
+files: Array<ShownArtifact>, path: string | null, fits: boolean, took_effect: boolean, 
+/**
  * Absent where either side states none.
  */
-same_destination: boolean | null, same_artifact: boolean | null, same_size: boolean | null, bypassed: boolean, 
+same_destination: boolean | null, same_artifact: boolean | null, same_path: boolean | null, same_args: boolean | null, same_size: boolean | null, bypassed: boolean, 
 /**
  * How long after the approval was granted this artifact was made.
  */

@@ -44,6 +44,6 @@ impl Tool for AddNote {
             return Err(Error::invalid(limits));
         }
         let (run_id, text) = (find_run(api, &self.run_id)?, format!("{MARK} {text}"));
-        answer.put("note", &api.ask(review::AddNote { run_id, call_id: self.call_id, tag, text })?)
+        answer.put("note", &api.ask(review::AddNote { run_id, call_id: self.call_id, attempt: None, tag, text })?)
     }
 }

@@ -50,7 +50,7 @@ impl Tool for ExplainRun {
             answer
                 .more("What the scorer expected may be in the run's own events: search_events with filter=type:run.*.");
         }
-        answer.put("notes", &api.ask(Notes { on: Some((run_id.clone(), None)), start: 0 })?.notes)?;
+        answer.put("notes", &api.ask(Notes { on: Some((run_id.clone(), None)), attempt: None, start: 0 })?.notes)?;
         let findings = rows(Listing::Findings, MOST_FINDINGS)?;
         let shown = answer.list("findings", findings.rows.into_iter().map(Ok), Cut::at(600))?;
         if shown < findings.total {
