@@ -8,8 +8,11 @@ use crate::{native, spans, transcripts};
 pub const FORMATS: &[&Format] = &[
     &native::FORMAT,
     &spans::otlp::FORMAT,
+    &spans::phoenix::FORMAT,
     &spans::console::FORMAT,
     &spans::jaeger::FORMAT,
+    &spans::zipkin::FORMAT,
+    &spans::mlflow::FORMAT,
     &spans::langsmith::FORMAT,
     &spans::langfuse::FORMAT,
     &spans::openai_agents::FORMAT,

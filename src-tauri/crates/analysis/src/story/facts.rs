@@ -23,8 +23,9 @@ pub fn explain(run: &Run) -> Explanation {
         let effect = call.effect.filter(|effect| matches!(effect, Effect::Partial | Effect::Unknown))?;
         Some(LeftEffect { call_id: call.call_id.to_string(), effect })
     };
-    let faulted =
-        run.findings.iter().filter(|finding| finding.severity != Severity::Info).filter_map(|finding| finding.call);
+    // A secret is a fault of the log, not of the call that held it.
+    let faults = run.findings.iter().filter(|it| it.severity != Severity::Info && it.finding != "secret-in-log");
+    let faulted = faults.filter_map(|finding| finding.call);
     Explanation {
         run_id: run.row.run_id.clone(),
         status: run.row.status,

@@ -32,9 +32,9 @@ pub struct Listener {
 }
 
 impl Engine {
-    /// Listens on loopback, with gRPC on its usual port. Port 0 takes any free one.
+    /// Listens on loopback, with gRPC on its usual port. Port 0 takes any free ones.
     pub fn listen(self: &Arc<Self>, port: u16, options: &ReadOptions) -> Result<Listener> {
-        self.listen_on(port, OTLP_GRPC_PORT, options)
+        self.listen_on(port, if port == 0 { 0 } else { OTLP_GRPC_PORT }, options)
     }
 
     /// A busy port for gRPC is no error: see [`Listener::grpc_port`].

@@ -194,3 +194,43 @@ fn a_busy_port_for_grpc_leaves_http_open() {
     assert!(listener.grpc_port().unwrap_err().message.contains("another program has it"));
     assert_eq!(Receiver { listener, ..receiver }.post(&[JSON], "{}").0, 200);
 }
+
+/// The `grpc-status` of the answer to one message.
+fn export_over_grpc(port: u16, method: &str, message: &[u8], is_packed: bool) -> String {
+    let framed = [&[is_packed.into()][..], &(message.len() as u32).to_be_bytes(), message].concat();
+    let request = axum::http::Request::post(format!("http://localhost/opentelemetry.proto.collector.{method}"));
+    let request = request.header("content-type", "application/grpc").header("grpc-encoding", "gzip");
+    tokio::runtime::Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
+        let socket = tokio::net::TcpStream::connect(("127.0.0.1", port)).await.unwrap();
+        let (client, connection) = h2::client::handshake(socket).await.unwrap();
+        tokio::spawn(connection);
+        let (answer, mut body) = client.ready().await.unwrap().send_request(request.body(()).unwrap(), false).unwrap();
+        body.send_data(framed.into(), true).unwrap();
+        let (head, mut body) = answer.await.unwrap().into_parts();
+        let fields = match head.headers.contains_key("grpc-status") {
+            true => head.headers,
+            false => {
+                while body.data().await.is_some() {}
+                body.trailers().await.unwrap().unwrap()
+            }
+        };
+        fields["grpc-status"].to_str().unwrap().to_owned()
+    })
+}
+
+#[test]
+fn grpc_has_a_port_of_its_own_and_goes_to_the_other_when_that_is_busy() {
+    const TRACES: &str = "trace.v1.TraceService/Export";
+    let receiver = Receiver::new();
+    let port = receiver.listener.grpc_port().unwrap();
+    assert_eq!(export_over_grpc(port, TRACES, GENAI_PROTOBUF, false), "0");
+    assert_eq!(receiver.runs(), [("succeeded".into(), 12)]);
+    assert_eq!(export_over_grpc(port, "logs.v1.LogsService/Export", b"", false), "0");
+    assert_eq!(export_over_grpc(port, TRACES, b"\x0a\xff", false), "3");
+    assert_eq!(export_over_grpc(port, "metrics.v1.MetricsService/Export", b"", false), "12");
+
+    let second = receiver.engine.listen_on(0, port, &ReadOptions::default()).unwrap();
+    assert!(second.grpc_port().is_err());
+    assert_eq!(export_over_grpc(second.port(), TRACES, &gzip(GENAI_PROTOBUF), true), "0");
+    assert_eq!(receiver.runs(), [("succeeded".into(), 12)]);
+}

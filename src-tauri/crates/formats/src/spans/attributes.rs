@@ -72,6 +72,14 @@ impl Attributes {
         self.0.iter().filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, value.json())))
     }
 
+    /// For a writer that puts every value as JSON in a string, texts too.
+    pub fn decode_values(&mut self) {
+        for (_, value) in &mut self.0 {
+            let decoded = value.json().as_str().and_then(|text| Json::parse(&text).ok().map(Raw::of));
+            *value = decoded.unwrap_or_else(|| value.clone());
+        }
+    }
+
     pub fn append(&mut self, mut more: Self) {
         self.0.append(&mut more.0);
     }

@@ -1,6 +1,6 @@
 //! What the `ConsoleSpanExporter` of OpenTelemetry for Python prints.
 
-use rastro_model::object::{Object, items_of};
+use rastro_model::object::{Object, first_of, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
 
 use super::attributes::Attributes;
@@ -21,31 +21,37 @@ pub const FORMAT: Format = Format {
 };
 
 fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
-    let ids = frame.get("context").unwrap_or(Json::NULL);
+    let resource = Attributes::of_object(frame.json.path(&["resource", "attributes"]));
+    out.span(frame.line, Ok(span(frame.json)?.interpret(&resource)));
+    Ok(())
+}
+
+/// Phoenix and the earlier MLflow have this form too, with the status at the top.
+pub(super) fn span(json: Json<'_>) -> Result<OtelSpan, String> {
+    let fields = Frame::of(json, 0);
+    let ids = fields.get("context").unwrap_or(Json::NULL);
     let span = Span {
         trace_id: otlp::id(ids.get("trace_id")).ok_or("the record has no `context.trace_id`")?,
         id: otlp::id(ids.get("span_id")).ok_or("the record has no `context.span_id`")?,
-        parent_id: otlp::id(frame.get("parent_id")),
-        is_entry: frame.text("kind").as_deref() == Some("SpanKind.SERVER"),
-        title: frame.text("name").unwrap_or_default().into(),
-        start: required_time("start_time", frame.get("start_time"))?,
-        end: optional_time("end_time", frame.get("end_time"))?,
-        meta: Object::default().with("links", items_of(frame.json, "links").collect::<Vec<_>>()),
+        parent_id: otlp::id(fields.get("parent_id")),
+        is_entry: fields.text("kind").as_deref() == Some("SpanKind.SERVER"),
+        title: fields.text("name").unwrap_or_default().into(),
+        start: required_time("start_time", fields.get("start_time"))?,
+        end: optional_time("end_time", fields.get("end_time"))?,
+        meta: Object::default().with("links", items_of(json, "links").collect::<Vec<_>>()),
         ..Span::default()
     };
-    let status = frame.get("status").unwrap_or(Json::NULL);
-    let is_error = says_error(status.get("status_code"));
+    let status = fields.get("status").unwrap_or(json);
+    let message = || owned_text(first_of(status, &["description", "status_message"])).unwrap_or_default();
     let event = |event: Json<'_>| {
         let at = event.get("timestamp").and_then(|at| Timestamp::from_json(at).ok());
         SpanEvent::of(event.text("name").unwrap_or_default(), at, Attributes::of_object(event.get("attributes")))
     };
-    let span = OtelSpan {
+    Ok(OtelSpan {
         span,
-        attributes: Attributes::of_object(frame.get("attributes")),
-        events: items_of(frame.json, "events").map(event).collect(),
-        error: is_error.then(|| status.text("description").unwrap_or_default().into()),
+        attributes: Attributes::of_object(fields.get("attributes")),
+        events: items_of(json, "events").map(event).collect(),
+        error: says_error(status.get("status_code")).then(message),
         scope: None,
-    };
-    out.span(frame.line, Ok(span.interpret(&Attributes::of_object(frame.json.path(&["resource", "attributes"])))));
-    Ok(())
+    })
 }

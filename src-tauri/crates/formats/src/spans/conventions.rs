@@ -255,7 +255,7 @@ fn kind(title: &str, attributes: &Attributes) -> Kind {
 pub fn stated_kind(word: &str) -> Kind {
     match &*word.to_ascii_lowercase() {
         "llm" | "generation" | "embedding" | "embeddings" => Kind::Model,
-        "chat" | "text_completion" | "generate_content" | "call_llm" => Kind::Model,
+        "chat" | "chat_model" | "text_completion" | "generate_content" | "call_llm" => Kind::Model,
         "tool" | "execute_tool" => Kind::Tool,
         "agent" | "invoke_agent" => Kind::Agent,
         "invoke_node" => Kind::Node,

@@ -116,7 +116,7 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
     Ok(())
 }
 
-fn span(json: Json<'_>) -> Result<OtelSpan, String> {
+pub(super) fn span(json: Json<'_>) -> Result<OtelSpan, String> {
     let fields = Frame::of(json, 0);
     let get = |camel, snake| fields.get(camel).or_else(|| fields.get(snake));
     let nanos = |camel, snake| time(get(camel, snake));

@@ -170,3 +170,18 @@ fn a_turn_that_is_steered_and_then_ends_in_an_error_has_failed() {
         ["failed", "No quota", ""]
     );
 }
+
+#[test]
+fn a_message_starts_a_turn_only_once_codex_has_ended_the_last() {
+    let say = |role, text| ("response_item", json!({"type": "message", "role": role, "content": text}));
+    let library = codex([
+        say("assistant", "They pass."),
+        say("user", "All of them?"),
+        say("assistant", "All."),
+        ("event_msg", json!({"type": "task_complete"})),
+        ("event_msg", json!({"type": "task_started", "turn_id": "2"})),
+        say("user", "Commit"),
+    ]);
+    assert_eq!(library.values("message.queued", "input"), ["All of them?"]);
+    assert_eq!(library.values("user.replied", "input"), ["Commit"]);
+}

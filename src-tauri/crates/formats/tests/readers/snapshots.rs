@@ -6,7 +6,7 @@ use rastro_model::Json;
 use crate::library::{Library, fixtures, reader, reader_with};
 
 /// The same spans as `genai.jsonl`, which has the snapshot.
-const OTHER_ENCODINGS: [&str; 4] = ["console.txt", "genai.pb", "jaeger.json", "tempo.json"];
+const OTHER_ENCODINGS: [&str; 5] = ["console.txt", "genai.pb", "jaeger.json", "tempo.json", "zipkin.json"];
 
 fn dump(library: &Library, left_out: &[&str]) -> String {
     let mut events: Vec<_> = library.events.iter().collect();

@@ -144,3 +144,27 @@ fn secrets_in_attributes_are_masked() {
 fn a_request_with_no_span_is_no_log() {
     assert!(refusal(r#"{"resourceSpans":[]}"#).contains("has no events (OTLP"));
 }
+
+#[test]
+fn the_two_ends_of_a_zipkin_call_are_both_kept_and_the_servers_work_lies_under_it() {
+    let span = |id: &str, parent: &str, name: &str, at: u32, more: &str| {
+        let ids = format!(r#""traceId":"a1","id":"{id}","parentId":"{parent}""#);
+        format!(r#"{{{ids},"name":"{name}","timestamp":177244560000000{at},"duration":1,"localEndpoint":{{}}{more}}}"#)
+    };
+    let mut spans = [
+        span("1", "0", "home", 0, ""),
+        span("2", "1", "ask", 1, r#","kind":"CLIENT""#),
+        span("2", "1", "answer", 2, r#","kind":"SERVER","shared":true"#),
+        span("3", "2", "query", 3, r#","tags":{"error":""}"#),
+    ];
+    for _ in 0..spans.len() {
+        spans.rotate_left(1);
+        let library = Library::of(format!("[[{}]]", spans.join(",")));
+        let names = library.values("span.started", "span");
+        let mut tree: Vec<_> = names.iter().zip(library.values("span.started", "parent_id")).collect();
+        tree.retain(|(name, _)| !["home", "ask"].contains(&name.as_str()));
+        tree.sort();
+        assert_eq!(format!("{tree:?}"), r#"[("answer", "2-client"), ("query", "2")]"#);
+        assert_eq!(library.values("span.failed", "call_id"), ["3"]);
+    }
+}

@@ -7,6 +7,7 @@ mod crewai;
 mod langchain;
 pub mod langgraph;
 mod mastra;
+mod mlflow;
 pub mod openai_agents;
 mod pydantic_ai;
 mod smolagents;
@@ -22,6 +23,7 @@ pub const ADAPTERS: &[fn(&mut OtelSpan)] = &[
     claude_code::adapt,
     crewai::adapt,
     mastra::adapt,
+    mlflow::adapt,
     openai_agents::adapt,
     pydantic_ai::adapt,
     smolagents::adapt,

@@ -224,7 +224,9 @@ impl Rollout {
         }
         self.replies.sent = Some((Sent::Prompt, moment.at));
         let is_running = self.turn.as_mut().is_some_and(|(_, was_prompted)| std::mem::replace(was_prompted, true));
-        if is_running && self.conversation.answer.is_none() {
+        // Codex marks where a turn ends. A message before that steers it, even one that follows a first answer.
+        if is_running {
+            self.conversation.answer = None;
             self.conversation.queue(&self.id("queued", moment), words, moment, out);
             self.conversation.tell(message, Some(moment));
         } else {

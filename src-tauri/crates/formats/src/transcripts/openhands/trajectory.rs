@@ -83,7 +83,10 @@ fn observation(conversation: &mut Conversation, id: &str, event: Json<'_>, momen
         (_, Some("error")) => conversation.fail(id, &extras.text("reason").unwrap_or("error".into()), moment, out),
         ("agent_state_changed" | "null", _) => {}
         _ if conversation.tools.get(&cause).is_some() => {
-            let result = ToolResult::of(event.get("content"));
+            let mut result = ToolResult::of(event.get("content"));
+            result
+                .meta
+                .set("message", event.text("message").filter(|said| !said.is_empty() && result.words() != *said));
             let has_failed = kind == "error" || result.words().starts_with("ERROR:");
             let ending = if kind == "user_rejected" { Ending::Denied } else { Ending::failed_if(has_failed) };
             conversation.end_tool(&cause, result.ended(ending).exited(exit_code(extras)), moment, out);
