@@ -98,6 +98,13 @@ pub(crate) fn conclusion<'a>(run: &'a Run, turn: &Turn) -> Option<&'a str> {
     run.answer_of(turn).filter(|_| turn.concluded)
 }
 
+/// The tool call at which a run stops, if its log is over with neither an outcome nor an answer after it.
+pub(crate) fn last_call_unanswered(run: &Run) -> Option<CallIx> {
+    let turn = run.turns.last().filter(|turn| run.row.status_inferred && !turn.concluded)?;
+    let last = run.calls.iter().rposition(|call| call.kind == rastro_model::CallKind::Tool)? as CallIx;
+    turn.events.contains(&run.call(last).begins()).then_some(last)
+}
+
 /// The agent's last words in the turn of a call, if they came after it.
 pub(crate) fn after(run: &Run, call: CallIx) -> Option<&str> {
     run.answer_of(run.turn_of(call).filter(|turn| turn.answer > Some(run.call(call).begins()))?)

@@ -110,7 +110,7 @@ pub(crate) fn error_line(output: &str) -> Option<&str> {
 
 /// `exited with code 2 (no such table)`.
 pub(crate) fn with_error(ended: String, output: &str) -> String {
-    match error_line(output) {
+    match error_line(output).filter(|line| !ended.ends_with(*line)) {
         Some(line) => format!("{ended} ({})", brief(line).trim_end_matches('.')),
         None => ended,
     }

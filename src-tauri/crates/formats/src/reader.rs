@@ -58,6 +58,11 @@ impl Source {
             Ok(()) => {}
         }
     }
+
+    fn flush(&mut self, traces: &mut Traces, out: &mut Output<'_>) {
+        self.translator.flush(out);
+        traces.take_spans(out);
+    }
 }
 
 impl Reader {
@@ -101,7 +106,7 @@ impl Reader {
         let input = Input::open(bytes, from)?;
         if from.bytes == 0 {
             if let Some(mut earlier) = known.take() {
-                earlier.translator.flush(&mut out);
+                earlier.flush(&mut self.traces, &mut out);
             }
             (out.records, out.held) = (0, Some(Vec::new()));
             if protobuf::recognises(input.window()) {
@@ -139,7 +144,7 @@ impl Reader {
             self.closed_bytes += waiting_bytes;
             self.closed.push((source, known));
         } else {
-            known.translator.flush(&mut Output::new(source, &self.masker, &mut self.links, sink));
+            known.flush(&mut self.traces, &mut Output::new(source, &self.masker, &mut self.links, sink));
         }
     }
 
@@ -151,7 +156,7 @@ impl Reader {
         let open = self.sources.iter_mut().map(|(source, known)| (*source, known));
         for (source, known) in closed.iter_mut().map(|(source, known)| (*source, known)).chain(open) {
             out.source = source;
-            known.translator.flush(&mut out);
+            known.flush(&mut self.traces, &mut out);
         }
         self.traces.flush(&mut out);
     }

@@ -37,13 +37,16 @@ fn reliance(artifact: &Artifact) -> Option<&'static str> {
     (!artifact.relied_on.is_empty()).then_some(if artifact.row.approved { "approved" } else { "used" })
 }
 
-fn unvalidated(_: &Run, artifact: &Artifact) -> Option<FindingBuilder> {
+fn unvalidated(run: &Run, artifact: &Artifact) -> Option<FindingBuilder> {
     let reliance =
         reliance(artifact).filter(|_| artifact.row.validation == Validation::None && !artifact.row.by_path)?;
     let name = artifact_name(artifact);
     let lack = if artifact.validations.is_empty() { "without a validation" } else { "before its validation ended" };
     let message = format!("{name} was {reliance} {lack}: check it, and log the result as validation.finished.");
-    Some(FindingBuilder::proven(Severity::Warning, message).citing(artifact.relied_on.iter().copied()))
+    // A framework has no place for validations, so their absence from its telemetry says little.
+    let is_inferred = run.event(artifact.event).field("inferred").is_some() && artifact.validations.is_empty();
+    let severity = if is_inferred { Severity::Info } else { Severity::Warning };
+    Some(FindingBuilder::proven(severity, message).citing(artifact.relied_on.iter().copied()))
 }
 
 fn invalid(run: &Run, artifact: &Artifact) -> Option<FindingBuilder> {

@@ -96,6 +96,8 @@ fn finding(run: &Run, tool: &ToolCall, has_fallback: bool) -> FindingBuilder {
         (Severity::Info, "was not made good, as the answer seems to say")
     } else if has_fallback || person_went_on {
         (Severity::Info, "the run went on with other tools: check that they made up for it")
+    } else if answers::last_call_unanswered(run).is_some() {
+        (Severity::Error, "was never made good, and the run ended with no answer: check what was left undone")
     } else {
         (Severity::Error, "was never made good, yet the run ended as if all were well: check what the result lacks")
     };

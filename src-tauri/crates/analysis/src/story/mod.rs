@@ -138,7 +138,11 @@ fn success(run: &Run) -> Sentence {
             Some(millis) => format!("; its turns took {}", spoken(millis)),
             None => time("after"),
         };
-        return Sentence::opening("Ended with ").link("an answer", answer).text(time + &cost);
+        let ended = match crate::answers::last_call_unanswered(run) {
+            Some(last) => Sentence::opening("Ended at ").call(run, last).text(", with no answer"),
+            None => Sentence::opening("Ended with ").link("an answer", answer),
+        };
+        return ended.text(time + &cost);
     }
     let counts = [(row.model_calls, "model call"), (row.tool_calls, "tool call")];
     let calls: Vec<_> =
@@ -183,6 +187,8 @@ fn ending(run: &Run) -> Option<Sentence> {
     let finished = summary::finish(&run.events).map(|event| run.event(event));
     let reason =
         finished.and_then(|event| ["reason", "error_class", "error"].into_iter().find_map(|key| event.text(key)));
+    // The finding has told that.
+    let reason = reason.filter(|reason| !reason.starts_with("A guardrail stopped"));
     let sentence =
         sentence.text(reason.map(|reason| format!(" ({})", brief(reason.trim_end_matches('.')))).unwrap_or_default());
     let sentence = sentence.text(cost(run).map(|cost| format!(", at a cost of {cost}")).unwrap_or_default());

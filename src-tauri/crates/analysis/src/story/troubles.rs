@@ -129,7 +129,10 @@ pub(super) fn tell(run: &Run, finding: &Finding) -> Option<Sentence> {
             let (used, approved, instead) = misfit(run, approval()?)?;
             let who = approver(approval()?).unwrap_or_else(|| "a person".into());
             let sentence = Sentence::opening(&who).text(" ").link(format!("approved {approved}"), finding.call);
-            sentence.text(", but ").call(run, used.call).text(format!(" used {instead}"))
+            sentence
+                .text(", but ")
+                .link(brief(run.call(used.call).label()), Some(used.call))
+                .text(format!(" used {instead}"))
         }
         "approval-bypassed" => {
             let used = approval()?.uses.iter().find(|used| used.bypassed)?;

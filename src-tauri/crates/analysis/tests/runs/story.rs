@@ -82,6 +82,13 @@ fn a_session_tells_its_four_answers_and_neither_a_mended_slip_nor_a_success() {
 }
 
 #[test]
+fn a_log_that_is_over_at_a_tool_call_did_not_end_with_an_answer() {
+    let cut = session().fails("book_seat", json!({}), "full").and(json!([{"type": "run.finished", "inferred": true}]));
+    assert!(told(&cut).contains("Ended at book_seat, with no answer"), "{}", told(&cut));
+    assert!(cut.run().findings[0].message.contains("and the run ended with no answer"));
+}
+
+#[test]
 fn a_part_of_the_tests_does_not_pass_for_the_whole() {
     let story = answered(session().shell("go test ./...", 1).shell("go test ./cart", 0), "One package still fails.");
     assert!(

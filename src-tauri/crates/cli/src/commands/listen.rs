@@ -35,8 +35,8 @@ impl Command {
         say(&format!("Listening on {} for OTLP, as JSON or protobuf. Ctrl+C stops.", listener.endpoint()))?;
         match listener.grpc_port() {
             // Whoever started it may have read only the first line.
-            Ok(port) => _ = say(&format!("gRPC is taken on 127.0.0.1:{port}.")),
-            Err(error) => warn(&format!("{error}, so gRPC is taken only on port {}", listener.port())),
+            Ok(port) => _ = say(&format!("Listening on 127.0.0.1:{port} for OTLP over gRPC.")),
+            Err(error) => warn(&format!("{error}, so send gRPC to port {} instead", listener.port())),
         }
         for report in listener.reports() {
             match report {

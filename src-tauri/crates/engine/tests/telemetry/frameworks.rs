@@ -165,6 +165,8 @@ fn the_wrong_poster_is_told_at_every_level_of_logging() {
             json!(artifacts),
             "{level}"
         );
+        let raised = library.rows(Listing::Findings, "-severity:info", "finding");
+        assert_eq!(raised, json!([["approval-mismatch"]]), "{level}");
         let sources = library.rows(Listing::Artifacts, "", "artifact_ref derived_from");
         assert_eq!([&sources[1][1], &sources[2][1]], [&sources[0][0], &sources[1][0]], "{level}");
     }

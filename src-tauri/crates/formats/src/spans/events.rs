@@ -107,7 +107,7 @@ pub fn points(tree: &Tree<'_>, place: usize) -> Vec<EventBuilder> {
     let made = artifacts::made_by(tree.args_of(&span.id).map(Raw::json), result.json());
     for (number, fields) in (1..).zip(made).filter(|(_, fields)| !is_told(fields)) {
         let event = EventBuilder::new(format!("{}:artifact-{number}", span.id), "artifact.created", end, span.line);
-        events.push(event.with("call_id", &span.id).with_all(&fields));
+        events.push(event.with("call_id", &span.id).with_all(&fields).with("inferred", true));
     }
     events
 }
