@@ -8,20 +8,22 @@ on:
 permissions:
   contents: read
 
+env:
+  TAURI_CLI: "@tauri-apps/cli@2.13.1"
+
 jobs:
   build:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-22.04 }
-          - { os: macos-latest, bundle: dmg }
-          - { os: windows-latest, bundle: nsis }
+        os: [ubuntu-22.04, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
     steps:
+      # Git for Windows would give the built-in examples and templates other line endings.
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
@@ -30,19 +32,27 @@ jobs:
       - name: Build the .deb
         if: runner.os == 'Linux'
         run: ./dev package
-      - name: Build the installer and the command line
+      - name: Build the front end
         if: runner.os != 'Linux'
-        env:
-          BUNDLE: ${{ matrix.bundle }}
+        run: npm ci && npm run build && mkdir -p target/package
+      - name: Build the disk image and the command line, for Apple silicon and Intel
+        if: runner.os == 'macOS'
         run: |
-          npm ci
-          npm run build
+          rustup target add aarch64-apple-darwin x86_64-apple-darwin
+          cargo build --release --locked -p rastro --target aarch64-apple-darwin --target x86_64-apple-darwin
+          lipo -create -output target/rastro target/{aarch64,x86_64}-apple-darwin/release/rastro
+          codesign --force --sign - target/rastro
+          tar -czf target/package/rastro-macOS-universal.tar.gz -C target rastro
+          npx --yes "$TAURI_CLI" build --target universal-apple-darwin --bundles app,dmg -- --locked
+          codesign --verify --strict target/universal-apple-darwin/release/bundle/macos/Rastro.app
+          cp target/universal-apple-darwin/release/bundle/dmg/Rastro*.dmg target/package
+      - name: Build the installer and the command line
+        if: runner.os == 'Windows'
+        run: |
           cargo build --release --locked -p rastro
-          npx --yes @tauri-apps/cli@2.13.1 build --bundles "$BUNDLE" --config '{"bundle":{"active":true}}'
-          mkdir -p target/package
-          find target/release/bundle \( -name 'Rastro*.dmg' -o -name '*-setup.exe' \) -exec cp {} target/package \;
-          if [ "$RUNNER_OS" = Windows ]; then program=rastro.exe; else program=rastro; fi
-          tar -czf "target/package/rastro-$RUNNER_OS-$RUNNER_ARCH.tar.gz" -C target/release "$program"
+          tar -czf "target/package/rastro-Windows-$RUNNER_ARCH.tar.gz" -C target/release rastro.exe
+          npx --yes "$TAURI_CLI" build --bundles nsis -- --locked
+          cp target/release/bundle/nsis/*-setup.exe target/package
       - uses: actions/upload-artifact@v4
         with:
           name: rastro-${{ runner.os }}

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::process;
 
 use anyhow::{Result, bail};
@@ -59,10 +60,8 @@ impl Command {
         let flags =
             files.into_iter().flat_map(|(flag, paths)| paths.iter().flat_map(move |path| [flag.into(), path.into()]));
         // A path that starts with a dash must not pass for a flag.
-        let paths = logs
-            .paths
-            .iter()
-            .map(|path| if path == "-" { path.into() } else { std::path::Path::new(".").join(path).into() });
+        let paths =
+            logs.paths.iter().map(|path| if path == "-" { path.into() } else { Path::new(".").join(path).into() });
         flags.chain(options.mask_personal.then(|| "--mask-personal".into())).chain(paths).collect()
     }
 }
@@ -74,11 +73,41 @@ fn start(arguments: &[OsString]) -> Result<Option<String>> {
     if cfg!(target_os = "linux") && !has_display {
         return Ok(Some("There is no display".to_owned()));
     }
-    let beside = std::env::current_exe()?.with_file_name(DESKTOP).with_extension(std::env::consts::EXE_EXTENSION);
-    match process::Command::new(if beside.exists() { beside } else { DESKTOP.into() }).args(arguments).status() {
+    let (own, home) = (std::env::current_exe()?, std::env::home_dir());
+    let local = std::env::var_os("LOCALAPPDATA").map(PathBuf::from);
+    let installed = places(std::env::consts::OS, &own, home, local).into_iter().find(|path| path.is_file());
+    match process::Command::new(installed.unwrap_or(DESKTOP.into())).args(arguments).status() {
         Ok(status) if status.success() => Ok(None),
         Ok(status) => bail!("{DESKTOP} ended with {status}"),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Some(format!("{DESKTOP} is not installed"))),
         Err(error) => bail!("{DESKTOP} did not start: {error}"),
+    }
+}
+
+/// Where the window's program is looked for before the `PATH`: beside this one, and where the system's installer puts it.
+fn places(system: &str, own: &Path, home: Option<PathBuf>, local_app_data: Option<PathBuf>) -> Vec<PathBuf> {
+    let installed: Vec<PathBuf> = match system {
+        "macos" => {
+            let roots = [PathBuf::from("/")].into_iter().chain(home);
+            roots.map(|root| root.join("Applications/Rastro.app/Contents/MacOS")).collect()
+        }
+        "windows" => local_app_data.into_iter().map(|folder| folder.join("Rastro")).collect(),
+        _ => Vec::new(),
+    };
+    let program = if system == "windows" { format!("{DESKTOP}.exe") } else { DESKTOP.to_owned() };
+    own.parent().map(Path::to_owned).into_iter().chain(installed).map(|folder| folder.join(&program)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_window_is_looked_for_where_each_installer_puts_it() {
+        let on = |system| places(system, Path::new("/bin/rastro"), Some("/me".into()), Some("/local".into()));
+        let bundled = |root: &str| Path::new(root).join("Applications/Rastro.app/Contents/MacOS/rastro-desktop");
+        assert_eq!(on("macos"), ["/bin/rastro-desktop".into(), bundled("/"), bundled("/me")]);
+        assert_eq!(on("windows"), ["/bin/rastro-desktop.exe", "/local/Rastro/rastro-desktop.exe"].map(PathBuf::from));
+        assert_eq!(on("linux"), [PathBuf::from("/bin/rastro-desktop")]);
     }
 }
