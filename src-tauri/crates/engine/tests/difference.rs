@@ -69,6 +69,41 @@ fn lettering_drawn_at_two_sizes_is_no_change() {
     assert_eq!(difference.regions, []);
 }
 
+/// Strokes two pixels wide, as of lettering. `gap` leaves one of them out.
+fn lettering(paper: [u8; 3], ink: [u8; 3], gap: bool) -> RgbImage {
+    RgbImage::from_fn(200, 160, |x, y| {
+        let is_stroke = (21..121).contains(&x) && (41..61).contains(&y) && (x % 9 < 2 || y == 50);
+        Rgb(if is_stroke && !(gap && (63..65).contains(&x)) { ink } else { paper })
+    })
+}
+
+/// Stores each 2 × 2 pixels with one colour and their own brightness, as most JPEG encoders do, though not this one.
+fn subsampled(picture: &RgbImage) -> RgbImage {
+    let brightness = |[red, green, blue]: [f32; 3]| 0.299 * red + 0.587 * green + 0.114 * blue;
+    RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
+        let square = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(dx, dy)| picture[((x & !1) + dx, (y & !1) + dy)]);
+        let mean = [0, 1, 2].map(|at| square.iter().map(|pixel| f32::from(pixel[at])).sum::<f32>() / 4.0);
+        let own = brightness(picture[(x, y)].0.map(f32::from));
+        Rgb(mean.map(|channel| (channel + own - brightness(mean)) as u8))
+    })
+}
+
+#[test]
+fn jpeg_noise_around_coloured_text_is_no_change_but_a_stroke_or_a_tint_is() {
+    for (paper, ink) in [([255; 3], [220, 0, 0]), ([0, 0, 200], [255, 220, 0]), ([0, 0, 255], [255, 0, 0])] {
+        let original = encoded(&lettering(paper, ink, false), ImageFormat::Png);
+        let regions = |picture: RgbImage| {
+            let (_home, vault, [a, b]) = vault_with([&original, &encoded(&subsampled(&picture), ImageFormat::Jpeg)]);
+            let ArtifactDifference::Pictures(found) = vault.difference(&a, &b).unwrap() else { panic!("two pictures") };
+            found.regions
+        };
+        assert_eq!(regions(lettering(paper, ink, false)), [], "{ink:?}");
+        let [stroke] = regions(lettering(paper, ink, true))[..] else { panic!("one stroke of {ink:?}") };
+        assert!((58.0..=63.0).contains(&stroke.x) && stroke.width <= 10.0, "{stroke:?}");
+        assert_eq!(regions(lettering(paper.map(|channel| channel.abs_diff(40)), ink, false)).len(), 1);
+    }
+}
+
 #[test]
 fn a_change_is_found_across_sizes() {
     let smaller = stamped(imageops::resize(&poster(), 100, 80, FilterType::Triangle), [70, 55, 15, 10]);

@@ -7,6 +7,7 @@ use image::{DynamicImage, Rgba, RgbaImage};
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::noise::Noise;
 use super::picture;
 use super::placement::{Area, place};
 use crate::{Error, Result};
@@ -49,6 +50,7 @@ pub(super) struct Overlaid {
 
 impl Overlaid {
     pub fn new(a: &Path, b: &Path) -> Result<Self> {
+        let is_lossy = picture::is_lossy(a) || picture::is_lossy(b);
         let load = |path| picture::fitted(path, WORKING_SIDE).map_err(Error::invalid);
         let ((a, size_a), (b, size_b)) = (load(a)?, load(b)?);
         let identical = size_a == size_b && size_a == a.dimensions() && a.as_raw() == b.as_raw();
@@ -65,7 +67,7 @@ impl Overlaid {
             .fold(1.0, f64::min);
         let [width, height] = [frame.width, frame.height].map(|length| whole_pixels(length * scale));
         let [a, b] = [(a, areas[0]), (b, areas[1])].map(|(one, area)| lay_out(one, area.scaled(scale), width, height));
-        let changed = changed_pixels(&a, &b, resampled);
+        let changed = changed_pixels(&a, &b, resampled, is_lossy.then(|| Noise::between(&a, &b)));
         Ok(Self { frame: frame.within(frame), areas, scale, width: width as usize, changed, identical })
     }
 
@@ -142,7 +144,7 @@ fn lay_out(mut picture: RgbaImage, area: Area, width: u32, height: u32) -> RgbaI
 
 /// Resampling pales thin lines and moves edges a little. So then a colour only differs if the other picture has nothing
 /// like it, nor anything to blend it from, in the pixels around.
-fn changed_pixels(a: &RgbaImage, b: &RgbaImage, resampled: bool) -> Vec<bool> {
+fn changed_pixels(a: &RgbaImage, b: &RgbaImage, resampled: bool, mut noise: Option<Noise<'_>>) -> Vec<bool> {
     let (width, height) = a.dimensions();
     let mut changed = vec![false; width as usize * height as usize];
     let stands_out = |one: &RgbaImage, other: &RgbaImage, x: u32, y: u32, radius: u32| {
@@ -162,8 +164,9 @@ fn changed_pixels(a: &RgbaImage, b: &RgbaImage, resampled: bool) -> Vec<bool> {
     for (y, (row_a, row_b)) in (0..).zip(rows).filter(|(_, (a, b))| a != b) {
         let pixels = (0..).zip(row_a.chunks(4).zip(row_b.chunks(4)));
         for (x, _) in pixels.filter(|(_, (a, b))| a != b) {
-            changed[y as usize * width as usize + x as usize] =
-                stands_out(a, b, x, y, 0) && (!resampled || stands_out(a, b, x, y, 1) || stands_out(b, a, x, y, 1));
+            changed[y as usize * width as usize + x as usize] = stands_out(a, b, x, y, 0)
+                && (!resampled || stands_out(a, b, x, y, 1) || stands_out(b, a, x, y, 1))
+                && !noise.as_mut().is_some_and(|noise| noise.explains(x, y));
         }
     }
     changed

@@ -11,6 +11,7 @@ mod headline;
 mod lineage;
 mod lookup;
 mod memory;
+mod noise;
 mod picture;
 mod placement;
 mod preview;

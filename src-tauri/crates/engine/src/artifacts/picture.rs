@@ -1,5 +1,6 @@
 //! Decoding pictures within a bounded amount of memory. Errors are sentences for the user.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,6 +13,8 @@ const MAX_PIXELS: u64 = 100_000_000;
 const MAX_MEMORY: u64 = MAX_PIXELS * 8 + (64 << 20);
 /// Pictures that take more memory than this are decoded one at a time.
 const LARGE: u64 = 24 << 20;
+/// Room for a colour profile before the picture.
+const WEBP_HEAD: u64 = 16 << 10;
 
 static ONE_LARGE_PICTURE: Mutex<()> = Mutex::new(());
 /// The others take these turns in rotation, because a page may ask for all of its thumbnails at once.
@@ -24,6 +27,16 @@ pub(super) fn is_supported(format: ImageFormat) -> bool {
 
 pub(super) fn format_of(head: &[u8]) -> Option<ImageFormat> {
     image::guess_format(head).ok().filter(|format| is_supported(*format))
+}
+
+/// A WebP file is lossless if its picture lies in a `VP8L` chunk, and not in a `VP8 `.
+pub(super) fn is_lossy(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(WEBP_HEAD).read_to_end(&mut head));
+    match read.ok().and_then(|_| format_of(&head)) {
+        Some(ImageFormat::WebP) => memchr::memmem::find(&head, b"VP8L").is_none(),
+        format => format == Some(ImageFormat::Jpeg),
+    }
 }
 
 /// The size of the upright picture, if all of it decodes.
