@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import { formatCost, formatDuration, formatOffset, formatPercent, formatRoundCost, utcTimes } from "./format";
+import {
+  formatCost,
+  formatDuration,
+  formatOffset,
+  formatPercent,
+  formatRatio,
+  formatRoundCost,
+  utcTimes,
+} from "./format";
 
 test("durations round into the next unit", () => {
   const durations = [0, 999, 59_949, 59_950, 3_599_600, 90_000_000, null];
@@ -18,6 +26,16 @@ test("nothing unpriced or tiny reads as free", () => {
 
 test("dollars cannot be taken for thousands", () => {
   expect([0.9996, 4.8, 1234.5].map((usd) => formatCost(usd))).toEqual(["$1.00", "$4.80", "$1,234.50"]);
+});
+
+test("small sums that differ read differently", () => {
+  expect([0.001, 0.0015, 0.0099, 0.012].map((usd) => formatCost(usd))).toEqual([
+    "$0.0010",
+    "$0.0015",
+    "$0.0099",
+    "$0.012",
+  ]);
+  expect([0.02, 2.54].map(formatRatio)).toEqual(["0.02×", "2.5×"]);
 });
 
 test("an axis shows no idle zeros", () => {

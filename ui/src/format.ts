@@ -27,7 +27,7 @@ export function formatCost(usd: number | null | undefined, unpricedCalls = 0): s
   if (usd == null) return unpricedCalls ? "unpriced" : DASH;
   const more = unpricedCalls ? "+" : "";
   if (usd > 0 && usd < 0.00005) return `<$0.0001${more}`;
-  const digits = usd >= 0.9995 ? 2 : usd > 0 && usd < 0.001 ? 4 : 3;
+  const digits = usd >= 0.9995 ? 2 : usd > 0 && usd < 0.00995 ? 4 : 3;
   return `$${usd.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}${more}`;
 }
 
@@ -43,6 +43,9 @@ export function formatPercent(share: number | null): string {
   if (share > 0 && share < 0.005) return "<1%";
   return share >= 0.995 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`;
 }
+
+/** `2.5×`, with more digits where one would read as nothing. */
+export const formatRatio = (ratio: number) => `${ratio > 0 && ratio < 0.1 ? ratio.toPrecision(1) : ratio.toFixed(1)}×`;
 
 export const formatCount = (count: number | null | undefined) => (count == null ? DASH : count.toLocaleString("en-US"));
 

@@ -1,8 +1,8 @@
 import { ArrowRight, Check, CircleCheck, EqualNot, OctagonAlert, PanelRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { Comparison, type Side, SideHead } from "../artifacts/Comparison";
+import { Comparison, type Side } from "../artifacts/Comparison";
 import { formatSize, STANDINGS, versionName } from "../artifacts/marks";
-import { Preview } from "../artifacts/Preview";
+import { Uncompared } from "../artifacts/Uncompared";
 import type { ApprovalCard } from "../bindings/ApprovalCard";
 import { useTimes } from "../bridge/library";
 import { Button } from "../components";
@@ -99,22 +99,12 @@ function Body({ card }: { card: ApprovalCard }) {
   if (!only && !used && !hasArguments) return null;
   return (
     <Beside card={card}>
-      {first && second ? (
-        <div className="artifact-stage">
-          <SideHead {...first} />
-          <span />
-          <SideHead {...second} />
-          <Preview artifact={first.artifact} />
-          <b className="approval-equal">{used?.same_artifact ? "=" : "?"}</b>
-          <Preview artifact={second.artifact} />
-        </div>
-      ) : (
-        only && (
-          <div className="artifact-alone">
-            <SideHead {...only} />
-            <Preview artifact={only.artifact} />
-          </div>
-        )
+      {only && (
+        <Uncompared
+          a={only}
+          b={first && second}
+          sign={<b className="approval-equal">{used?.same_artifact ? "=" : "?"}</b>}
+        />
       )}
       {hasArguments && <Arguments card={card} />}
     </Beside>

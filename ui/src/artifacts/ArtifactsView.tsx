@@ -7,11 +7,12 @@ import { formatBytes, formatCount, plural } from "../format";
 import { useCommands } from "../state/commands";
 import { select, useView } from "../state/view";
 import { ArtifactDetail, Marks } from "./ArtifactDetail";
-import { Comparison, type Side, SideHead } from "./Comparison";
+import { Comparison, type Side } from "./Comparison";
 import { LookupButton } from "./Lookup";
 import { digits, formatSize, fullName, STANDINGS, versionName } from "./marks";
-import { LocateFolder, locateFolder, Preview, Thumbnail } from "./Preview";
+import { LocateFolder, locateFolder, Thumbnail } from "./Preview";
 import { useArtifact } from "./shown";
+import { Uncompared } from "./Uncompared";
 
 export function ArtifactsView({ runId }: { runId: string }) {
   const selected = useView((state) => state.selection.artifact);
@@ -120,10 +121,7 @@ export function ArtifactsView({ runId }: { runId: string }) {
           </Comparison>
         ) : (
           <div className="artifact-comparison">
-            <div className="artifact-alone">
-              <SideHead {...sideOf(shown)} />
-              <Preview artifact={shown} />
-            </div>
+            <Uncompared key={reference} a={sideOf(shown)} />
             <div className="artifact-aside">{facts}</div>
           </div>
         )}

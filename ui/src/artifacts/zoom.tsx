@@ -1,5 +1,5 @@
 import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type PointerEvent, type ReactNode, useState } from "react";
+import { type PointerEvent, type ReactNode, useRef, useState } from "react";
 import { Button } from "../components";
 import { useCommands } from "../state/commands";
 import { frameOf } from "./Preview";
@@ -65,13 +65,15 @@ const ARROWS: Record<string, [number, number]> = {
 export function Zoomed(props: { zoom: Zoom; size: { width: number; height: number }; children: ReactNode }) {
   const { zoom, size, children } = props;
   const { scale, x, y } = zoom.lens;
+  const grip = useRef({ x: 0, y: 0 });
   if (scale === 1) return children;
   const move = (across: number, down: number) => zoom.set({ scale, x: x + across, y: y + down });
   const pictureIn = (view: Element) => view.firstElementChild?.getBoundingClientRect();
   function drag(event: PointerEvent) {
     const picture = pictureIn(event.currentTarget);
     if (!picture || !event.currentTarget.hasPointerCapture(event.pointerId)) return;
-    move(-event.movementX / picture.width, -event.movementY / picture.height);
+    move((grip.current.x - event.clientX) / picture.width, (grip.current.y - event.clientY) / picture.height);
+    grip.current = { x: event.clientX, y: event.clientY };
   }
   return (
     <figure
@@ -80,7 +82,10 @@ export function Zoomed(props: { zoom: Zoom; size: { width: number; height: numbe
       // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
       tabIndex={0}
       data-scrolls
-      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerDown={(event) => {
+        event.currentTarget.setPointerCapture(event.pointerId);
+        grip.current = { x: event.clientX, y: event.clientY };
+      }}
       onPointerMove={drag}
       onWheel={(event) => {
         const picture = pictureIn(event.currentTarget);

@@ -2,11 +2,16 @@
 import type { Change } from "./Change";
 import type { ComparedPair } from "./ComparedPair";
 import type { RunRow } from "./RunRow";
+import type { ValueChange } from "./ValueChange";
 
 /**
  * The deltas are from `a` to `b`.
  */
-export type ComparisonPage = { a: RunRow, b: RunRow, duration_delta_ms: number | null, cost_delta_usd: number | null, total: number, changes: Array<[Change, number]>, first_difference: number | null, 
+export type ComparisonPage = { a: RunRow, b: RunRow, duration_delta_ms: number | null, cost_delta_usd: number | null, 
+/**
+ * The first instructions that differ, and the first of the user's messages that does.
+ */
+prompts: Array<ValueChange>, total: number, changes: Array<[Change, number]>, first_difference: number | null, 
 /**
  * The chosen row, and the differences on either side of it.
  */

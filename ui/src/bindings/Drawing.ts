@@ -16,6 +16,6 @@ runs: number, nodes: Array<DrawnNode>, edges: Array<DrawnEdge>, loops: Array<Dra
  */
 notes: Array<string>, 
 /**
- * What was too much to draw.
+ * What was too much to draw, or has no place in the drawing.
  */
 left_out: Array<string>, };

@@ -6,6 +6,6 @@ import type { NodeAlert } from "./NodeAlert";
  */
 export type DrawnLoop = { nodes: Array<number>, 
 /**
- * The node whose visits are the laps.
+ * The node at which each lap starts.
  */
 head: number, laps: number, max_laps: number | null, cost_usd: number | null, unpriced_calls: number, alert: NodeAlert | null, defects: Array<number>, };

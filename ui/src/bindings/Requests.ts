@@ -28,6 +28,7 @@ import type { FilterProblem } from "./FilterProblem";
 import type { FindingCard } from "./FindingCard";
 import type { FindingPlace } from "./FindingPlace";
 import type { FoundEvent } from "./FoundEvent";
+import type { GraphSource } from "./GraphSource";
 import type { HashedFile } from "./HashedFile";
 import type { LibraryStatus } from "./LibraryStatus";
 import type { Lookup } from "./Lookup";
@@ -104,12 +105,14 @@ export type Requests = {
   "conversation.rows": { request: { scope: ConversationScope, page: RowPage, }; reply: ConversationPage };
   "conversation.tools": { request: { run_id: RunId, }; reply: Array<ToolUse> };
   "conversation.words": { request: { run_id: RunId, event: EventId, reasoning: boolean, bytes: number, }; reply: Words };
+  "graph.choose": { request: { run_id: RunId, /** * Asks for a file. Otherwise an earlier choice is undone. */ picks: boolean, }; reply: null };
   "graph.drawing": { request: { run_id: RunId, until: number | null, }; reply: Drawing };
   "graph.edge": { request: { run_id: RunId, from: string, to: string, number: number | null, }; reply: EdgeDetail };
   "graph.file": { request: { path: string, }; reply: Drawing };
   "graph.node_of": { request: { run_id: RunId, call: CallId, }; reply: string | null };
   "graph.replay": { request: { run_id: RunId, }; reply: Replay };
   "graph.save_picture": { request: { name: string, bytes: Array<number>, }; reply: string | null };
+  "graph.source": { request: { run_id: RunId, }; reply: GraphSource };
   "graph.together": { request: { run_id: RunId, filter: string, }; reply: Drawing };
   "graph.visits": { request: { run_id: RunId, node: string, first: number, end: number, }; reply: Array<NodeVisit> };
   "library.cancel": { request: { ticket: number, }; reply: null };
@@ -140,6 +143,7 @@ export type Requests = {
   "review.peers": { request: { run_id: RunId, filter: string, }; reply: Array<RunRow> };
   "review.queue": { request: { filter: string, }; reply: ReviewQueue };
   "review.row_of_step": { request: { run_id: RunId, call: CallId, }; reply: number | null };
+  "review.search_notes": { request: { /** * As it stands in the search box. */ filter: string, start: number, }; reply: NotePage };
   "review.set_reviewed": { request: { run_id: RunId, reviewed: boolean, }; reply: boolean };
   "review.steps": { request: { run_id: RunId, start: number, count: number, }; reply: StepPage };
   "run.call_detail": { request: { run_id: RunId, call: CallId, messages: number, }; reply: CallDetail };
@@ -166,6 +170,7 @@ export type Requests = {
   "search.delete_search": { request: { name: string, }; reply: null };
   "search.events": { request: { scope: EventScope, page: RowPage, }; reply: EventPage };
   "search.export_events": { request: { scope: EventScope, }; reply: string | null };
+  "search.finds_calls": { request: { run_id: RunId, filter: string, }; reply: boolean };
   "search.lookup": { request: { run_id: RunId | null, typed: string, }; reply: Lookup };
   "search.row_of_event": { request: { scope: EventScope, call: CallId | null, event: EventId | null, }; reply: number | null };
   "search.save_search": { request: { name: string, filter: string, }; reply: null };

@@ -8,7 +8,7 @@ export type ReviewStep = {
 /**
  * A comparison holds the steps of two runs, so each carries its own id.
  */
-id: CallId, call_id: string, kind: CallKind, name: string, status: CallStatus, 
+id: CallId, call_id: string, kind: CallKind, name: string, status: CallStatus, went_wrong: boolean, 
 /**
  * Its error class, and its command, path, query or first words.
  */

@@ -7,7 +7,7 @@ export type RunSeries = {
  */
 value: string | null, total: RunFigures, 
 /**
- * Its cost for each success, over that of the first series.
+ * Its cost for each success, over that of the first series. Absent if either has unpriced calls.
  */
 cost_against_first: number | null, 
 /**

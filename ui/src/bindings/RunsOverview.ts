@@ -10,6 +10,10 @@ export type RunsOverview = { total: RunFigures,
  */
 split: string, splits: Array<string>, series: Array<RunSeries>, unit: PeriodUnit, 
 /**
+ * How many of that unit a period lasts.
+ */
+units_in_period: number, 
+/**
  * When each period starts.
  */
 periods: Array<string>, 

@@ -4,6 +4,6 @@ import type { Timestamp } from "./Timestamp";
 
 export type SettingsGuide = { findings: Array<FindingAbout>, prices_checked_on: Timestamp, prices_age_days: number, 
 /**
- * Models in the library's runs that have no price.
+ * Models in the library's runs that have no price, and tokens to put one on.
  */
 unpriced_models: Array<string>, };

@@ -3,6 +3,6 @@ import type { TimelineRow } from "./TimelineRow";
 
 export type TimelinePage = { start: number, total: number, rows: Array<TimelineRow>, 
 /**
- * How many calls match, if the run is narrowed. When none does, all are shown.
+ * How many calls match, if the run is narrowed. When none does, all are shown, unless a category is chosen.
  */
 matches: number | null, };

@@ -66,7 +66,9 @@ export function CallDetail({ runId, call: wanted, findings }: { runId: string; c
         {summary.filter(Boolean).join(" · ")}
       </DetailHead>
       {findings}
-      {call.kind === "model" && spend.unpriced_calls > 0 && <PriceModel model={call.name} />}
+      {call.kind === "model" && spend.unpriced_calls > 0 && (
+        <PriceModel model={call.name} hasTokens={Boolean(spend.usage?.input_tokens)} />
+      )}
       {Object.values(facts).some(Boolean) && (
         <Section>
           <Facts facts={facts} />
@@ -101,10 +103,10 @@ export function CallDetail({ runId, call: wanted, findings }: { runId: string; c
 
 export function tokenFacts(usage: Usage | null) {
   if (!usage) return {};
-  const cached = usage.cached_input_tokens ? `, ${formatCount(usage.cached_input_tokens)} from cache` : "";
-  const written = usage.cache_write_tokens ? `, ${formatCount(usage.cache_write_tokens)} to cache` : "";
   return {
-    "Tokens in": formatCount(usage.input_tokens) + cached + written,
+    "Tokens in": formatCount(usage.input_tokens),
+    "From cache": usage.cached_input_tokens > 0 && `${formatCount(usage.cached_input_tokens)} of those`,
+    "To cache": usage.cache_write_tokens > 0 && `${formatCount(usage.cache_write_tokens)} of those`,
     "Tokens out": formatCount(usage.output_tokens),
   };
 }

@@ -22,6 +22,11 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
   const isReady = useLibrary((library) => library.status !== undefined);
   const view = useView((state) => state.view);
   const utc = useSettings()?.window.utc ?? false;
+  const listed = useAnswer("library.skipped_lines", skipped ? {} : null).data ?? [];
+  // What is said of a whole file, such as a graph that is not used, is no skipped line.
+  const summary = listed.every(({ line }) => line !== null)
+    ? `${plural(skipped, "line")} skipped`
+    : plural(skipped, "warning");
   const [dialog, setDialog] = useState<"keys" | "skipped">();
   const close = () => setDialog(undefined);
   const setUtc = (utc: boolean) => void act("library.set_utc", { utc });
@@ -39,7 +44,7 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
         {skipped > 0 && (
           <button type="button" className="status-skipped row text-warning" onClick={() => setDialog("skipped")}>
             <TriangleAlert />
-            {plural(skipped, "line")} skipped
+            {summary}
           </button>
         )}
       </div>
@@ -67,15 +72,15 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
         </>
       )}
       {dialog === "keys" && <KeysDialog onClose={close} />}
-      {dialog === "skipped" && <SkippedDialog total={skipped} onClose={close} />}
+      {dialog === "skipped" && <SkippedDialog title={summary} total={skipped} onClose={close} />}
     </footer>
   );
 }
 
-function SkippedDialog({ total, onClose }: { total: number; onClose: () => void }) {
+function SkippedDialog({ title, total, onClose }: { title: string; total: number; onClose: () => void }) {
   const lines = useAnswer("library.skipped_lines", {}).data ?? [];
   return (
-    <Dialog title={`${plural(total, "line")} skipped`} width={720} onClose={onClose}>
+    <Dialog title={title} width={720} onClose={onClose}>
       <p className="soft">
         All the rest was read.{lines.length < total && ` These are the first ${formatCount(lines.length)}.`}
       </p>

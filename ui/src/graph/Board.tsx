@@ -3,7 +3,7 @@ import { type ReactNode, useCallback, useState } from "react";
 import type { Drawing } from "../bindings/Drawing";
 import type { GraphBasis } from "../bindings/GraphBasis";
 import { Chip, DetailPanel, Segmented, Toolbar } from "../components";
-import { plural } from "../format";
+import { fileName, plural } from "../format";
 import { useCommands } from "../state/commands";
 import { select, useParam, useView } from "../state/view";
 import { Canvas } from "./Canvas";
@@ -12,6 +12,7 @@ import { EdgeDetail } from "./EdgeDetail";
 import { item } from "./item";
 import type { Measure } from "./measure";
 import { NodeDetail, showOnTimeline } from "./NodeDetail";
+import { Notes, SourceMenu, useGraphSource } from "./Source";
 import { chosenIn, selectEdge, selectNode, type Target } from "./selection";
 
 const BASES: Record<GraphBasis, string> = {
@@ -43,6 +44,7 @@ interface Props {
 /** A drawing with its selection, keys and detail. */
 export function Board({ whole, drawing = whole, runId, title, marked, children }: Props) {
   const selection = useView((state) => state.selection);
+  const source = useGraphSource(runId);
   const hasCost = whole.nodes.some(({ row }) => row.cost_usd);
   const [measure, setMeasure] = useParam<Measure>("graphColour", hasCost ? "cost" : "latency");
   const [showsAudit, setShowsAudit] = useState(whole.runs === 0);
@@ -56,10 +58,9 @@ export function Board({ whole, drawing = whole, runId, title, marked, children }
   const pick = useCallback(
     (target: Target) => {
       if ("node" in target) selectNode(drawing, target.node);
-      else if ("edge" in target) selectEdge(drawing, target.edge);
-      else openAudit();
+      else selectEdge(drawing, target.edge);
     },
-    [drawing, openAudit],
+    [drawing],
   );
   const open = useCallback(
     (index: number) => {
@@ -106,20 +107,21 @@ export function Board({ whole, drawing = whole, runId, title, marked, children }
     <>
       {whole.runs > 0 && (
         <Toolbar>
+          {runId !== null && <SourceMenu runId={runId} source={source} />}
           {children}
-          <span className="soft">Colour by</span>
+          <span className="soft wide-only">Colour by</span>
           <Segmented label="Colour by" value={measure} options={MEASURES} onChange={setMeasure} />
         </Toolbar>
       )}
+      <Notes source={source} leftOut={drawing.left_out} />
       <Canvas {...{ whole, drawing, measure, chosen }} onPick={pick} onOpen={open}>
         <div className="row soft">
           {hasAudit ? <File /> : <Route />}
-          <span className="clip">{title ?? BASES[whole.basis]}</span>
+          <span className="clip">
+            {title ?? (hasAudit && source?.file ? fileName(source.file) : BASES[whole.basis])}
+          </span>
         </div>
         <div>{whole.runs ? `${ran} of ${nodes} ran` : `${nodes}, ${plural(drawing.edges.length, "edge")}`}</div>
-        {drawing.left_out.map((note) => (
-          <div key={note}>{note}</div>
-        ))}
         {hasAudit && (whole.defects.length > 0 || whole.notes.length > 0 || !whole.runs) && (
           <Chip icon={Wrench} pressed={isAuditOpen} onClick={() => (isAuditOpen ? setShowsAudit(false) : openAudit())}>
             Audit:{" "}

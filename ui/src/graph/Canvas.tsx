@@ -18,6 +18,8 @@ import { edgeTrouble, edgeWords, measured } from "./words";
 
 const ZOOM_STEP = 1.3;
 const PAN_PIXELS = 160;
+/** On a smaller canvas, the minimap would cover the few nodes that are in sight. */
+const ROOM_FOR_MAP = { width: 600, height: 360 };
 
 interface Props {
   /** The drawing at the end of the run, which settles the layout and the scale of colours. */
@@ -79,6 +81,7 @@ export function Canvas({ whole, drawing, measure, chosen, onPick, onOpen, childr
   useDoubleClick(onOpen);
 
   const { x, y, width, height } = viewport.seen;
+  const hasRoomForMap = viewport.size.width >= ROOM_FOR_MAP.width && viewport.size.height >= ROOM_FOR_MAP.height;
   return (
     <div className="graph-canvas" ref={canvas}>
       {/* biome-ignore lint/a11y/useSemanticElements: SVG has no fieldset */}
@@ -107,7 +110,7 @@ export function Canvas({ whole, drawing, measure, chosen, onPick, onOpen, childr
         </div>
       )}
       <div className="graph-corner" data-at="bottom right">
-        {!viewport.showsAll && <Minimap drawing={drawing} layout={layout} viewport={viewport} />}
+        {!viewport.showsAll && hasRoomForMap && <Minimap drawing={drawing} layout={layout} viewport={viewport} />}
         <div className="graph-controls">
           <Button variant="quiet" icon={Minus} label="Zoom out" onClick={() => viewport.zoom(1 / ZOOM_STEP)} />
           <Button variant="quiet" icon={Plus} label="Zoom in" onClick={() => viewport.zoom(ZOOM_STEP)} />

@@ -4,7 +4,7 @@ import type { Drawing } from "../bindings/Drawing";
 import { DetailHead, SEVERITIES, Section, SeverityIcon } from "../components";
 import { plural, sentenceCase } from "../format";
 import { item } from "./item";
-import type { Target } from "./selection";
+import { placeOf, type Target } from "./selection";
 
 /** The findings and the defects of a node or an edge. */
 export function Cards({ drawing, of }: { drawing: Drawing; of: { findings: number[]; defects: number[] } }) {
@@ -49,12 +49,6 @@ function DefectCard({ defect, onShow }: { defect: Defect; onShow?: () => void })
       </p>
     </div>
   );
-}
-
-function placeOf(drawing: Drawing, defect: number): Target {
-  const holds = ({ defects }: { defects: number[] }) => defects.includes(defect);
-  const edge = drawing.edges.findIndex(holds);
-  return edge >= 0 ? { edge } : { node: drawing.loops.find(holds)?.head ?? drawing.nodes.findIndex(holds) };
 }
 
 interface AuditProps {

@@ -26,6 +26,7 @@ export function NodeDetail({ drawing, index, runId }: { drawing: Drawing; index:
   const { row, join, spread, call } = node;
   const Icon = iconOf(node);
   const loop = drawing.loops.find(({ nodes, laps }) => runId && laps && nodes.includes(index));
+  const cycles = drawing.defects.flatMap(({ nodes }, defect) => (nodes?.includes(row.node) ? [defect] : []));
   const status = row.status === "skipped" ? <Chip>Not run</Chip> : row.status && <Status status={row.status} />;
   const evidence = [...new Set(node.findings.flatMap((finding) => item(drawing.findings, finding).evidence))];
   const tokens =
@@ -42,7 +43,7 @@ export function NodeDetail({ drawing, index, runId }: { drawing: Drawing; index:
           ? `Ran in ${spread.runs} of ${plural(drawing.runs, "run")}`
           : row.order && `Number ${row.order} on the path`}
       </DetailHead>
-      <Cards drawing={drawing} of={node} />
+      <Cards drawing={drawing} of={{ findings: node.findings, defects: [...cycles, ...node.defects] }} />
       {row.visits > 0 && (
         <Section>
           <Facts

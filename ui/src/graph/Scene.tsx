@@ -115,10 +115,21 @@ export const Scene = memo(function Scene(props: Props) {
         >
           <rect width={width} height={height} rx={height / 2} />
           {Icon && <Icon x={TAG_PADDING} y={height / 2 - 6} size={12} />}
-          <text x={(width + (Icon ? TAG_ICON : 0)) / 2} y={height / 2 + 4}>
-            {text}
-            {more && <tspan>{more}</tspan>}
-          </text>
+          {more ? (
+            // Two texts, since an export can hold only a text without parts to its length.
+            <>
+              <text data-part="first" x={TAG_PADDING + (Icon ? TAG_ICON : 0)} y={height / 2 + 4}>
+                {text}
+              </text>
+              <text data-part="rest" x={width - TAG_PADDING} y={height / 2 + 4}>
+                {more}
+              </text>
+            </>
+          ) : (
+            <text x={(width + (Icon ? TAG_ICON : 0)) / 2} y={height / 2 + 4}>
+              {text}
+            </text>
+          )}
         </g>
       ))}
     </g>

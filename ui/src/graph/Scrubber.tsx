@@ -143,11 +143,11 @@ export function Scrubber({ replay: { stops, laps, visits }, until, onChange }: P
             </div>
           );
         })}
-        {laps.map(({ first, last, cost_usd, is_at_cap }, index) => {
+        {laps.map(({ number, first, last, cost_usd, is_at_cap }) => {
           const place = stretch(stopAt(first), stopAt(last));
           return (
             <div key={first} className="graph-lap num" data-tone={is_at_cap ? "warning" : "neutral"} style={place}>
-              {place.width > 36 && `lap ${index + 1}`}
+              {place.width > 36 && `lap ${number}`}
               {place.width > 90 && cost_usd !== null && ` · ${formatCost(cost_usd)}`}
             </div>
           );

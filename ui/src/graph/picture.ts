@@ -32,7 +32,7 @@ function asSvg(scene: Element, { x, y, width, height }: Box): string {
     if (["g", "svg", "title"].includes(element.tagName)) return;
     for (const name of COLOURS) element.setAttribute(name, plainColour(style.getPropertyValue(name)));
     // Where the window's font is missing, another must fit the same room.
-    if (original instanceof SVGTextElement && (!original.childElementCount || original.closest(".graph-tag"))) {
+    if (original instanceof SVGTextElement && !original.childElementCount) {
       element.setAttribute("textLength", original.getComputedTextLength().toFixed(1));
       element.setAttribute("lengthAdjust", "spacingAndGlyphs");
     }

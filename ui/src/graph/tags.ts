@@ -6,7 +6,7 @@ import { SEVERITIES, type Tone } from "../components";
 import { around, type Box, overlaps, type Point, type Size } from "./geometry";
 import { item } from "./item";
 import type { Layout } from "./layout";
-import type { Target } from "./selection";
+import { placeOf, type Target } from "./selection";
 import { clipped, textWidth } from "./text";
 import { defectWords, edgeTrouble, edgeWords, lapWords, toneOf } from "./words";
 
@@ -41,7 +41,7 @@ export function placeTags(drawing: Drawing, layout: Layout): Tag[] {
       height: { words: 16, trouble: 20, defect: 20, lap: 24 }[content.kind],
     };
     const boxes = spots(size).map(({ x, y }) => ({ x: x - size.width / 2, y: y - size.height / 2, ...size }));
-    const onNode = "node" in content.target && content.kind === "defect";
+    const onNode = key.startsWith("node");
     const isFree = (box: Box) =>
       !tags.some((tag) => overlaps(box, tag)) && (onNode || !layout.nodes.some((node) => overlaps(box, node)));
     const own = "edge" in content.target ? content.target.edge : -1;
@@ -69,7 +69,7 @@ export function placeTags(drawing: Drawing, layout: Layout): Tag[] {
       const look = { icon: RotateCw, tone: toneOf(loop.alert), kind: "lap" } as const;
       put(`laps ${index}`, { text: laps, more: cost && ` · ${cost}`, ...look, target: { node: loop.head } }, spots);
     }
-    if (loop.defects.length) put(`loop ${index}`, defect(loop.defects, { defect: item(loop.defects, 0) }), spots);
+    if (loop.defects.length) put(`loop ${index}`, defect(loop.defects, placeOf(drawing, item(loop.defects, 0))), spots);
   });
   drawing.edges.forEach((edge, index) => {
     const target = { edge: index };

@@ -3,12 +3,12 @@ import type { RunFigures } from "../bindings/RunFigures";
 import type { RunsOverview } from "../bindings/RunsOverview";
 import { useTimes } from "../bridge/library";
 import { plural } from "../format";
-import { openRuns, seriesLook, seriesName } from "./series";
+import { openRuns, periodName, seriesLook, seriesName } from "./series";
 
 export interface Measure {
   title: string;
   value: (figures: RunFigures) => number | null;
-  format: (value: number) => string;
+  format: (value: number, unpricedCalls?: number) => string;
   /** For the values on the axis, if they read otherwise. */
   formatTick?: (value: number) => string;
   /** The top of the axis, given the highest value. */
@@ -32,6 +32,7 @@ export function Chart({ overview, measure, filter }: { overview: RunsOverview; m
       : unit === "day" || unit === "week"
         ? times.day(start)
         : times.date(start).replace(unit === "year" ? /.* / : /^\D*\d+ /, "");
+  const lasting = unit === "week" ? "week of " : overview.units_in_period > 1 ? `${periodName(overview)} from ` : "";
 
   const marks = periods.flatMap((start, period) => {
     let sum = 0;
@@ -41,7 +42,7 @@ export function Chart({ overview, measure, filter }: { overview: RunsOverview; m
       if (!figures || value == null) return [];
       const base = measure.stacked ? sum : 0;
       sum += value;
-      const label = `${seriesName(one, overview)}, ${unit === "week" ? "week of " : ""}${when(start)}: ${measure.format(value)}, ${plural(figures.runs, "run")}`;
+      const label = `${seriesName(one, overview)}, ${lasting}${when(start)}: ${measure.format(value, figures.unpriced_calls)}, ${plural(figures.runs, "run")}`;
       return [{ period, index, figures, value, base, label, look: seriesLook(one, index) }];
     });
   });

@@ -9,12 +9,12 @@ import { useCommands } from "../state/commands";
 import { useParam } from "../state/view";
 import { Chart, type Measure } from "./Chart";
 import { roundUp, roundUpDuration } from "./scale";
-import { splitName } from "./series";
+import { periodName, splitName } from "./series";
 import { Failures, Outliers, SeriesTable } from "./tables";
 import "./overview.css";
 
 const MOST_PATTERNS = 8;
-const dollars = { format: (usd: number) => formatCost(usd), formatTick: formatRoundCost, top: roundUp };
+const dollars = { format: formatCost, formatTick: formatRoundCost, top: roundUp };
 const MEASURES: Measure[] = [
   { title: "Cost", value: (runs) => runs.cost_usd, ...dollars, stacked: true },
   { title: "Cost for each success", value: (runs) => runs.cost_per_success_usd, ...dollars },
@@ -39,7 +39,7 @@ export function OverviewView() {
 
   if (error) return <Failure error={error} />;
   if (!overview || filter === undefined) return null;
-  const { total, unit, untimed_runs } = overview;
+  const { total, untimed_runs } = overview;
   if (total.runs === 0) return <NoRuns icon={ChartColumn} />;
   const totals = {
     [total.runs === 1 ? "run" : "runs"]: formatCount(total.runs),
@@ -72,7 +72,7 @@ export function OverviewView() {
         ))}
       </div>
       <p className="muted small">
-        Runs count in the {unit} in which they started. Every bar and point opens its runs.
+        Runs count in the {periodName(overview)} in which they started. Every bar and point opens its runs.
         {untimed_runs > 0 && ` The charts leave out ${plural(untimed_runs, "run")} with no times.`}
         {total.unpriced_calls > 0 && ` Costs leave out ${plural(total.unpriced_calls, "call")} with no known price.`}
       </p>

@@ -17,3 +17,7 @@ export function openRuns(within: string, part: { filter: string; leading_run: st
   const filter = [within && part.filter ? `(${within})` : within, part.filter].filter(Boolean).join(" ");
   go({ filter, run: part.leading_run, view: "conversation" });
 }
+
+/** `day`, `6 hours` */
+export const periodName = ({ unit, units_in_period: count }: RunsOverview) =>
+  count === 1 ? unit : `${count} ${unit}s`;

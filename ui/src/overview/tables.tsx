@@ -2,7 +2,7 @@ import type { RunFigures } from "../bindings/RunFigures";
 import type { RunsOverview } from "../bindings/RunsOverview";
 import { useAnswer } from "../bridge/api";
 import { Chip } from "../components";
-import { formatCost, formatCount, formatDuration, formatPercent, plural } from "../format";
+import { formatCost, formatCount, formatDuration, formatPercent, formatRatio, plural } from "../format";
 import { go } from "../state/view";
 import { openRuns, seriesLook, seriesName, splitName } from "./series";
 
@@ -57,7 +57,7 @@ export function SeriesTable({ overview, filter }: { overview: RunsOverview; filt
                 <td className="num">
                   {ratio !== null && overview.split !== "name" && (
                     <Chip tone={ratio >= 1.5 ? "warning" : "neutral"} title={`Against ${first}`}>
-                      {ratio.toFixed(1)}×
+                      {formatRatio(ratio)}
                     </Chip>
                   )}{" "}
                   {formatCost(total.cost_per_success_usd, total.succeeded && total.unpriced_calls)}
@@ -91,7 +91,7 @@ export function Outliers({ overview: { outliers } }: { overview: RunsOverview })
           <span className="link clip">{run_id}</span>
           <span className="push num">{measure === "cost" ? formatCost(value) : formatDuration(value)}</span>
           <span className="overview-ratio muted num">
-            {ratio.toFixed(1)}× usual {measure === "cost" ? "cost" : "time"}
+            {formatRatio(ratio)} usual {measure === "cost" ? "cost" : "time"}
           </span>
         </button>
       ))}

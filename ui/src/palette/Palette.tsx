@@ -1,7 +1,7 @@
 import { useAnswer } from "../bridge/api";
 import "./palette.css";
 import { Command as CommandIcon, Search } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useTimes } from "../bridge/library";
 import { Button, Dialog, KindIcon, StatusIcon } from "../components";
 import { formatDuration } from "../format";
@@ -32,11 +32,16 @@ export function Palette() {
   );
 }
 
-function useEntries(typed: string): Entry[] {
+/** The runs and calls among the entries are stale while they are those of what was typed before. */
+function useEntries(typed: string): { entries: Entry[]; isStale: boolean } {
   const run_id = useView((state) => state.run);
   const times = useTimes();
   const [commands] = useState(() => currentCommands().filter(({ disabled, keys }) => !disabled && keys?.[0] !== KEY));
-  const { data: found } = useAnswer("search.lookup", typed ? { run_id, typed } : null, { keep: true });
+  const {
+    data: found,
+    isLoading,
+    isPlaceholderData,
+  } = useAnswer("search.lookup", typed ? { run_id, typed } : null, { keep: true });
   const words = typed.toLowerCase().split(/\s+/);
   const entries: Entry[] = [
     ...commands
@@ -71,13 +76,14 @@ function useEntries(typed: string): Entry[] {
       aside: null,
       run: () => search(typed),
     });
-  return entries;
+  return { entries, isStale: isLoading || isPlaceholderData };
 }
 
 function PaletteDialog({ onClose }: { onClose: () => void }) {
   const [typed, setTyped] = useState("");
   const [wanted, setWanted] = useState(0);
-  const entries = useEntries(typed.trim());
+  const [isEntered, setEntered] = useState(false);
+  const { entries, isStale } = useEntries(typed.trim());
   const chosen = entries[Math.min(wanted, entries.length - 1)];
 
   function choose(entry: Entry) {
@@ -86,11 +92,24 @@ function PaletteDialog({ onClose }: { onClose: () => void }) {
     requestAnimationFrame(() => requestAnimationFrame(entry.run));
   }
 
+  // Enter waits for the answer to what was typed. Commands are never stale, and come first.
+  const isDue = isEntered && (!isStale || Boolean(chosen?.id.startsWith("command")));
+  const enter = useEffectEvent(() => {
+    setEntered(false);
+    if (chosen) choose(chosen);
+  });
+  useEffect(() => {
+    if (isDue) enter();
+  }, [isDue]);
+
   function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && !event.nativeEvent.isComposing) {
+      event.preventDefault();
+      return setEntered(true);
+    }
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!chosen || (!step && event.key !== "Enter")) return;
+    if (!chosen || !step) return;
     event.preventDefault();
-    if (!step) return choose(chosen);
     const next = (entries.indexOf(chosen) + step + entries.length) % entries.length;
     setWanted(next);
     document.getElementById(entries[next]?.id ?? "")?.scrollIntoView({ block: "nearest" });
@@ -113,6 +132,7 @@ function PaletteDialog({ onClose }: { onClose: () => void }) {
           onChange={({ target }) => {
             setTyped(target.value);
             setWanted(0);
+            setEntered(false);
           }}
           onKeyDown={onKeyDown}
         />
@@ -135,7 +155,7 @@ function PaletteDialog({ onClose }: { onClose: () => void }) {
           </div>
         ))}
       </div>
-      {!chosen && <p className="palette-none muted">Nothing has that name.</p>}
+      {!chosen && !isStale && <p className="palette-none muted">Nothing has that name.</p>}
     </Dialog>
   );
 }

@@ -20,11 +20,13 @@ const signed = (delta: number | null, format: (size: number) => string) =>
 
 /** The open run, at the right, against another: at first the likeliest one. */
 export function Compare({ runId }: { runId: string }) {
-  const [picked, pick] = useParam<string | null>("reviewAgainst", null);
+  // A pick holds for the runs of one name, so another agent's run gets its own likeliest peer.
+  const row = useRunRow(runId);
+  const [picked, pick] = useParam<string | null>(`reviewAgainst ${row?.name ?? runId}`, null);
   const [isPicking, setPicking] = useState(false);
   const { data: peers } = useAnswer("review.peers", { run_id: runId, filter: "" });
   const other = useRunRow(picked === runId ? null : picked)?.run_id ?? peers?.[0]?.run_id;
-  if (!peers) return null;
+  if (!peers || !row) return null;
   if (other === undefined) {
     return (
       <EmptyState icon={GitCompareArrows} title="There is no other run to compare with">
@@ -63,7 +65,7 @@ function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => voi
       <div className="review-bar row">
         <h2 className="clip">
           {data.first_difference === null
-            ? "These runs made the same calls"
+            ? `These runs made the same calls${data.prompts.length ? ", from different prompts" : ""}`
             : `They part at step ${formatCount(data.first_difference + 1)}`}
         </h2>
         <span className="muted clip">
@@ -92,6 +94,17 @@ function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => voi
         <b className="num">{signed(data.duration_delta_ms, formatDuration)}</b>
         <b className="num">{signed(data.cost_delta_usd, formatCost)}</b>
       </div>
+      {data.prompts.map(({ field, a, b }) => (
+        <section key={field} className="review-prompt" aria-label={`The ${field} of each run`}>
+          <p className="mono" title={a ?? ""}>
+            <b>{sentenceCase(field)}</b> {a}
+          </p>
+          <b>≠</b>
+          <p className="mono" title={b ?? ""}>
+            {b}
+          </p>
+        </section>
+      ))}
       <VirtualList
         label="Aligned steps"
         className="review-list"
@@ -170,7 +183,8 @@ function PairDetail({ pair, a, b }: { pair: ComparedPair; a: string; b: string }
       : []),
   ];
   return (
-    <section className="review-pair-detail" aria-label="How this step differs">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+    <section className="review-pair-detail" aria-label="How this step differs" tabIndex={0} data-scrolls>
       <table className="table">
         <thead>
           <tr>
@@ -181,10 +195,10 @@ function PairDetail({ pair, a, b }: { pair: ComparedPair; a: string; b: string }
         </thead>
         <tbody className="mono">
           {pair.row.differences.map(({ field, a, b }) => (
-            <tr key={field}>
+            <tr key={field} data-differs>
               <td>{field}</td>
-              <td className="text-error">{a ?? "absent"}</td>
-              <td className="text-ok">{b ?? "absent"}</td>
+              <td>{a ?? "absent"}</td>
+              <td>{b ?? "absent"}</td>
             </tr>
           ))}
           {figures.map(([name, left, right]) => (

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { RunRow } from "../bindings/RunRow";
-import { useAnswer } from "../bridge/api";
+import { ask, useAnswer } from "../bridge/api";
 import { useTimes } from "../bridge/library";
 import { Dialog, StatusIcon } from "../components";
 import { formatCost } from "../format";
@@ -22,6 +22,12 @@ export function RunPicker({
     onPick(run.run_id);
     onClose();
   }
+  // The list may still be that of what was typed a moment ago. It shows what is wrong with the filter, if anything is.
+  const pickFirst = () =>
+    ask("review.peers", { run_id: runId, filter }).then(
+      ([first]) => pick(first),
+      () => {},
+    );
   return (
     <Dialog title={`Compare ${runId} with`} width={560} onClose={onClose}>
       <div className="stack">
@@ -32,7 +38,7 @@ export function RunPicker({
           autoFocus
           value={filter}
           onChange={(event) => setFilter(event.target.value)}
-          onKeyDown={(event) => event.key === "Enter" && pick(peers?.[0])}
+          onKeyDown={(event) => event.key === "Enter" && pickFirst()}
         />
         <div>
           {!peers?.length && <p className="muted">{error?.message ?? (peers && "No other run matches.")}</p>}

@@ -13,7 +13,9 @@ export function Step({ step }: { step: ReviewStep }) {
     <>
       <KindIcon kind={step.kind} />
       <b className="review-step-name clip">{step.name}</b>
-      {step.status !== "succeeded" && <StatusIcon status={step.status} />}
+      {(step.went_wrong || step.status !== "succeeded") && (
+        <StatusIcon status={step.went_wrong ? "failed" : step.status} />
+      )}
       <span className="review-step-summary mono muted clip">{step.summary}</span>
     </>
   );

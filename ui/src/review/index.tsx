@@ -2,7 +2,7 @@ import { GitCompareArrows } from "lucide-react";
 import { useRunFilter } from "../bridge/library";
 import { EmptyState, Segmented, Toolbar } from "../components";
 import { useCommands } from "../state/commands";
-import { useParam } from "../state/view";
+import { useParam, useView } from "../state/view";
 import { Compare } from "./Compare";
 import { AllNotes } from "./notes";
 import { Patterns } from "./Patterns";
@@ -19,6 +19,7 @@ const TABS = [
 
 export function ReviewView({ runId }: { runId: string | null }) {
   const filter = useRunFilter();
+  const search = useView((state) => state.filter);
   const [tab, setTab] = useParam<(typeof TABS)[number]["value"]>("reviewTab", "queue");
   useCommands(TABS.map(({ value, label }) => ({ title: `Review: ${label}`, run: () => setTab(value) })));
   return (
@@ -28,7 +29,7 @@ export function ReviewView({ runId }: { runId: string | null }) {
       </Toolbar>
       {tab === "queue" && filter !== undefined && <Queue runId={runId} filter={filter} />}
       {tab === "patterns" && filter !== undefined && <Patterns filter={filter} />}
-      {tab === "notes" && <AllNotes />}
+      {tab === "notes" && <AllNotes key={search} filter={search} />}
       {tab === "compare" &&
         (runId === null ? (
           <EmptyState icon={GitCompareArrows} title="Choose a run at the left">

@@ -110,7 +110,7 @@ function NoteCard({ note, attempt = 1, withPlace }: { note: Note; attempt?: numb
   const [isDeleting, setDeleting] = useState(false);
   function open() {
     go({ params: { reviewTab: "queue" } }, { replace: true });
-    openCall(note.run_id, note.call_id, "review");
+    openCall(note.run_id, note.call_id, "review", null, attempt > 1 ? attempt : null);
   }
   return (
     <div className="review-note">
@@ -146,11 +146,15 @@ function NoteCard({ note, attempt = 1, withPlace }: { note: Note; attempt?: numb
   );
 }
 
-export function AllNotes() {
+export function AllNotes({ filter }: { filter: string }) {
   const [start, setStart] = useState(0);
-  const { data, error } = useAnswer("review.notes", { on: null, attempt: null, start }, { keep: true });
+  const { data, error } = useAnswer("review.search_notes", { filter, start }, { keep: true });
   if (error) return <Failure error={error} />;
   if (!data) return null;
+  if (data.total === 0 && filter) {
+    const clear = <Button onClick={() => go({ filter: "" })}>Clear the search</Button>;
+    return <EmptyState icon={StickyNote} title="No note matches" actions={clear} />;
+  }
   if (data.total === 0) {
     return (
       <EmptyState

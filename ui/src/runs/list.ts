@@ -22,11 +22,12 @@ export function openRun(run: string, options?: { replace?: boolean }) {
   );
 }
 
-/** Moves to the first run that the filter lists, unless the open one is among them. */
+/** Moves to the first run that the filter lists, unless the open one is among them or holds a match. */
 export async function followFilter() {
   const { run, filter } = viewState();
   const scope = listScope();
   if (run !== null && (await ask("library.row_of_run", { scope, run_id: run })) !== null) return;
+  if (run !== null && (await ask("search.finds_calls", { run_id: run, filter }))) return;
   const first = await runAt(scope, 0);
   if (first !== undefined && viewState().filter === filter && viewState().run === run)
     go({ run: first }, { replace: true });

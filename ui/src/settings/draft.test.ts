@@ -20,6 +20,13 @@ test("a price is read as people type it, and a blank one is never zero", () => {
   expect(() => priced({ input: "3", output: "lots" })).toThrow("“lots” is not a number");
 });
 
+test("a price that is no plain number is never guessed", () => {
+  expect(() => priced({ input: "1,000", output: "1" })).toThrow("write 1000 or 1.000");
+  for (const input of ["$", "0x10", "1,000.5", "-1", "."])
+    expect(() => priced({ input, output: "1" })).toThrow("not a number");
+  expect(priced({ input: "0,075", output: "$ .5" }).m).toMatchObject({ input: 0.075, output: 0.5 });
+});
+
 test("a limit that would forget every run is refused", () => {
   expect(() => changeOf({ ...draftOf(settings), maxAgeDays: "0" })).toThrow("from 1 up");
 });

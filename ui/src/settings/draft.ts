@@ -57,7 +57,12 @@ const lines = (list: string, separator = /\n/) =>
 
 function rate(typed: string, model: string): number | null {
   if (!typed.trim()) return null;
-  const value = Number(typed.trim().replace(/^\$/, "").replace(",", "."));
+  const digits = typed.trim().replace(/^\$\s*/, "");
+  if (/^[1-9]\d{0,2},\d{3}$/.test(digits)) {
+    const readings = ["", "."].map((sign) => digits.replace(",", sign)).join(" or ");
+    throw new Error(`“${typed}” can be read in two ways, in the prices of ${model}: write ${readings}.`);
+  }
+  const value = /^(\d+[.,]?\d*|[.,]\d+)(e-?\d+)?$/.test(digits) ? Number(digits.replace(",", ".")) : Number.NaN;
   if (!Number.isFinite(value)) throw new Error(`“${typed}” is not a number, in the prices of ${model}.`);
   return value;
 }

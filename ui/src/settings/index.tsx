@@ -31,7 +31,14 @@ export function SettingsButton() {
 }
 
 /** Offers to price a model on the spot, in the detail of a model call that has no price. */
-export function PriceModel({ model }: { model: string }) {
+export function PriceModel({ model, hasTokens }: { model: string; hasTokens: boolean }) {
+  if (!hasTokens) {
+    return (
+      <p className="settings-unpriced soft">
+        The log has no token counts for this call, so it is not in the run’s cost.
+      </p>
+    );
+  }
   return (
     <div className="settings-unpriced row">
       <span className="soft">This call is not in the run’s cost.</span>

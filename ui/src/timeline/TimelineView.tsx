@@ -195,7 +195,7 @@ function Timeline({ runId, whole }: { runId: string; whole: MinimapData }) {
         <div className="timeline-note row" role="status">
           <span className="clip">
             {data.matches === 0
-              ? "No call of this run matches, so all are shown."
+              ? `No call of this run matches${data.total === 1 ? "" : ", so all are shown"}.`
               : `${formatCount(data.matches)} of ${plural(whole.calls, "call")} ${data.matches === 1 ? "matches" : "match"}.`}
             {rows.isSelectionHidden && " The selected one does not."}
           </span>

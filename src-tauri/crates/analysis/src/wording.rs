@@ -41,8 +41,10 @@ pub(crate) fn dollars(cost: f64) -> String {
     let is_cents = (cost * 100.0 - (cost * 100.0).round()).abs() < 1e-6;
     let digits = if cost >= 10.0 || is_cents {
         2
-    } else if cost >= 0.001 {
+    } else if cost >= 0.01 {
         3
+    } else if cost >= 0.001 {
+        4
     } else {
         6
     };

@@ -37,6 +37,7 @@ pub use allocator::Allocator;
 pub use doctor::Checkup;
 pub(crate) use error::unknown_id;
 pub use error::{Error, ErrorCode, Result};
+pub use graph::GraphSource;
 pub use job::{Job, Progress};
 pub use library::{Engine, library_home};
 pub use listen::{Listener, OTLP_GRPC_PORT, OTLP_PORT};

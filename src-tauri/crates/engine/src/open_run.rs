@@ -10,7 +10,7 @@ use rastro_store::{Block, CallNames, Store, StoredRow, StoredRun};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::derive::{Analysed, Deriver, RunEvents, meta_at};
+use crate::derive::{Analysed, Deriver, GraphClues, GraphSearch, RunEvents, meta_at};
 use crate::ids::IdTables;
 use crate::options::Overrides;
 use crate::query::{Scan, with_finding};
@@ -198,6 +198,18 @@ impl OpenRun {
     /// The findings that the user has dismissed for this run.
     pub fn dismissed(&self) -> &[String] {
         &self.analysed.options.dismissed
+    }
+
+    /// Looks on disk for the graph that the run would get now. Tells too whether that is the one that it has.
+    pub(crate) fn find_graph(&self, deriver: &Deriver<'_>) -> Result<(GraphSearch, bool)> {
+        let Analysed { options, metas, .. } = &self.analysed;
+        let search = deriver.find_graph(GraphClues { stored: &self.stored, options, events: &self.events, metas })?;
+        let is_current = search.graph.as_ref().map(|kept| kept.hash) == self.stored.graph;
+        Ok((search, is_current))
+    }
+
+    pub(crate) fn graph_was_chosen(&self) -> bool {
+        self.analysed.options.graph_given
     }
 
     pub(crate) fn graph_text(&self) -> Option<&str> {

@@ -30,6 +30,9 @@ pub(crate) struct Overrides {
     pub prices: BTreeMap<String, ModelPrice>,
     /// The text of a graph file, not yet masked.
     pub graph: Option<String>,
+    pub graph_file: Option<PathBuf>,
+    /// The graph that the user once named no longer holds.
+    pub drops_graph: bool,
     pub folders: Vec<PathBuf>,
     /// Findings to dismiss (true) or restore.
     pub dismissals: Vec<(String, bool)>,
@@ -53,6 +56,8 @@ impl ReadOptions {
         Ok(Overrides {
             prices: self.prices.as_ref().map(prices).transpose()?.unwrap_or_default(),
             graph: self.graph.as_deref().map(read_graph).transpose()?,
+            graph_file: self.graph.as_deref().and_then(|path| dunce::canonicalize(path).ok()),
+            drops_graph: false,
             folders: self.artifacts.iter().map(folder).collect::<Result<_>>()?,
             dismissals: Vec::new(),
         })
@@ -66,6 +71,9 @@ pub(crate) struct RunOptions {
     pub prices: BTreeMap<String, ModelPrice>,
     /// The user named the run's graph, so no other is looked for.
     pub graph_given: bool,
+    /// Where that graph was read, so that its edits are followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub graph_file: Option<PathBuf>,
     pub folders: Vec<PathBuf>,
     pub dismissed: Vec<String>,
 }
@@ -79,13 +87,17 @@ impl RunOptions {
     pub fn joined_by(mut self, other: Self) -> Self {
         self.prices = other.prices.into_iter().chain(self.prices).collect();
         self.graph_given |= other.graph_given;
+        self.graph_file = self.graph_file.or(other.graph_file);
         let dismissals = other.dismissed.into_iter().map(|finding| (finding, true)).collect();
         self.with(&Overrides { folders: other.folders, dismissals, ..Overrides::default() })
     }
 
     pub fn with(mut self, overrides: &Overrides) -> Self {
         self.prices.extend(overrides.prices.clone());
-        self.graph_given |= overrides.graph.is_some();
+        if overrides.graph.is_some() || overrides.drops_graph {
+            self.graph_given = overrides.graph.is_some();
+            self.graph_file = overrides.graph_file.clone().filter(|path| path.to_str().is_some());
+        }
         self.folders.retain(|folder| !overrides.folders.contains(folder));
         self.folders.extend_from_slice(&overrides.folders);
         for (finding, dismissed) in &overrides.dismissals {

@@ -19,7 +19,7 @@ const FILE: &str = "settings.toml";
 const SAVING: Duration = Duration::from_millis(50);
 
 /// Raise it whenever analysis or the form of derived data changes: each library then derives its runs again.
-const ANALYSIS_VERSION: u32 = 2;
+const ANALYSIS_VERSION: u32 = 3;
 
 pub(crate) fn load(home: &Path) -> Result<Settings> {
     let path = home.join(FILE);

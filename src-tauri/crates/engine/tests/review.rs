@@ -176,6 +176,66 @@ fn a_comparison_opens_where_the_runs_part() {
 }
 
 #[test]
+fn runs_part_where_a_result_went_wrong_and_their_prompts_are_compared() {
+    let run = |run_id, rules, exit_code, stdout| {
+        let input = json!([{"role": "system", "content": rules}, {"role": "user", "content": "Fix it."}]);
+        [
+            json!({"run_id": run_id, "call_id": "m", "type": "model.requested", "model": "m", "input": input}),
+            json!({"run_id": run_id, "call_id": "m", "type": "model.succeeded"}),
+            json!({"run_id": run_id, "call_id": "t", "type": "tool.succeeded", "tool": "run_tests",
+                   "output": {"exit_code": exit_code, "stdout": stdout}}),
+        ]
+    };
+    let runs = [run("good", "Be brief.", 0, "6 passed"), run("bad", "Be kind.", 1, "2 failed")];
+    let (_folder, engine) = library_with(runs.concat());
+    let page = engine.comparison_page(["good", "bad"], None, 0..9, &LastAlignment::default()).unwrap();
+    assert_eq!(page.first_difference, Some(1));
+    assert_eq!(json!(page.prompts), json!([{"field": "instructions", "a": "\"Be brief.\"", "b": "\"Be kind.\""}]));
+    let expected = json!([
+        {"field": "went_wrong", "a": "false", "b": "true"},
+        {"field": "output.exit_code", "a": "0", "b": "1"},
+        {"field": "output.stdout", "a": "\"6 passed\"", "b": "\"2 failed\""},
+    ]);
+    assert_eq!(json!(page.shown.unwrap().row.differences), expected);
+    let rows: Vec<_> = engine.diff("good", "bad").unwrap().map(|row| (row.change, json!(row.differences))).collect();
+    assert_eq!(rows, [(Change::Same, json!(page.prompts)), (Change::Changed, expected)]);
+    assert_eq!(engine.prompt_differences("good", "good").unwrap(), []);
+}
+
+/// A run named `job` under a prompt, with one priced call, and one without a price if `is_whole` is false.
+fn priced_run(run_id: usize, prompt: &str, cost_usd: f64, is_whole: bool) -> Vec<Value> {
+    let mut events = vec![
+        json!({"run_id": run_id, "type": "run.started", "name": "job", "labels": {"prompt": prompt}}),
+        json!({"run_id": run_id, "type": "model.succeeded", "call_id": "a", "cost_usd": cost_usd}),
+        json!({"run_id": run_id, "type": "run.finished"}),
+    ];
+    let unpriced = json!({"run_id": run_id, "type": "model.succeeded", "model": "house", "usage": {"input_tokens": 9}});
+    events.splice(2..2, (!is_whole).then_some(unpriced));
+    events
+}
+
+#[test]
+fn a_cost_that_lacks_unpriced_calls_sets_no_ratio_and_no_usual_cost() {
+    let usual = (0..5).map(|run| priced_run(run, "v1", 1.0, true));
+    let partial = (5..12).map(|run| priced_run(run, "v2", 0.01, false));
+    let (_folder, engine) = library_with(usual.chain(partial).chain([priced_run(12, "v2", 20.0, false)]).flatten());
+    let overview = engine.overview(&all(), None, &Job::default()).unwrap();
+    assert_eq!(overview.series[1].cost_against_first, None);
+    assert_eq!(overview.outliers.iter().map(|it| (&*it.run_id, it.ratio)).collect::<Vec<_>>(), [("12", 20.0)]);
+    assert_eq!(selected(&engine, "finding:cost-outlier"), ["12".into()].into());
+    let page = engine.comparison_page(["0", "5"], None, 0..9, &LastAlignment::default()).unwrap();
+    assert_eq!(page.cost_delta_usd, None);
+}
+
+#[test]
+fn the_newest_prompt_has_a_series_however_few_its_runs() {
+    let (_folder, engine) = library_with((0..15).flat_map(|run| priced_run(run, &format!("v{}", run / 2), 1.0, true)));
+    let overview = engine.overview(&all(), Some("labels.prompt"), &Job::default()).unwrap();
+    let values: Vec<_> = overview.series.iter().map(|series| series.value.as_deref().unwrap_or("other")).collect();
+    assert_eq!(values, ["v3", "v4", "v5", "v6", "v7", "other"]);
+}
+
+#[test]
 fn the_swapped_poster_stands_beside_the_approved_one() {
     let (_folder, engine) = library_of(|_| example("approvals"));
     let page = engine.approval_page("promo-brunch", None, &[]).unwrap();

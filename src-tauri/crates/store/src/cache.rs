@@ -24,6 +24,8 @@ pub enum CacheKind {
     Names,
     /// The hashes of the artifact bytes that the run shows.
     Hashes,
+    /// The files in which its graph is looked for, as they were.
+    GraphFiles,
 }
 
 impl CacheKind {
@@ -38,6 +40,7 @@ impl CacheKind {
             Self::Changes => "changes",
             Self::Names => "names",
             Self::Hashes => "hashes",
+            Self::GraphFiles => "graph_files",
         };
         name.to_owned()
     }

@@ -91,10 +91,16 @@ pub fn cost_outliers(runs: &[&RunRow]) -> Vec<(usize, Finding)> {
         }
     }
     let mut outliers = Vec::new();
-    for (name, mut costs) in by_name.into_iter().filter(|(_, costs)| costs.len() > FEWEST_OTHERS) {
-        costs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let others = costs.len() - 1;
+    for (name, mut costs) in by_name {
+        // A cost that lacks unpriced calls is a lower bound: it may be far above the usual, but does not set it.
+        let is_whole = |&(_, index): &(f64, usize)| runs[index].unpriced_calls == 0;
+        costs.sort_by(|a, b| is_whole(b).cmp(&is_whole(a)).then(a.0.total_cmp(&b.0)));
+        let whole = costs.partition_point(is_whole);
         for (rank, &(cost, index)) in costs.iter().enumerate() {
+            let others = whole - usize::from(rank < whole);
+            if others < FEWEST_OTHERS {
+                continue;
+            }
             let other = |position: usize| costs[position + usize::from(position >= rank)].0;
             let median = (other((others - 1) / 2) + other(others / 2)) / 2.0;
             let ratio = tidy(cost / median);

@@ -5,19 +5,22 @@ mod audit;
 pub(crate) mod contract;
 mod drawing;
 mod file;
+pub(crate) mod laps;
 mod overlay;
 mod shape;
 
 pub use alerts::mark_alerts;
 pub use audit::audit;
-pub use drawing::{Together, draw_graph, draw_run, edge_detail, mermaid, node_of_call, node_visits, replay};
+pub use drawing::{
+    Together, calls_outside_nodes, draw_graph, draw_run, edge_detail, mermaid, node_of_call, node_visits, replay,
+};
 pub use file::parse;
-pub use overlay::{covers, overlay};
+pub use overlay::{covers, lacking, overlay, visited_nodes};
 
 pub use crate::findings::of_graph as findings;
 
 /// `a`, `a and b`, `a, b and c`; a long list ends in a count.
-pub(crate) fn listed<T: AsRef<str>>(names: &[T]) -> String {
+pub fn listed<T: AsRef<str>>(names: &[T]) -> String {
     const SHOWN: usize = 6;
     let mut shown: Vec<String> = names.iter().take(SHOWN).map(|name| name.as_ref().to_owned()).collect();
     if names.len() > SHOWN {

@@ -6,7 +6,7 @@ use rastro_model::review::Change;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Step {
     pub name: u64,
-    /// Its arguments and status.
+    /// Its arguments, its status and whether it went wrong.
     pub detail: u64,
 }
 

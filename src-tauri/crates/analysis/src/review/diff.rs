@@ -33,10 +33,17 @@ pub fn diff_row(run_a: &Run, run_b: &Run, pair: AlignedCalls) -> DiffRow {
         if before != after {
             differences.push(ValueChange { field: "status".into(), a: before, b: after });
         }
+        let [went_wrong_a, went_wrong_b] = [run_a.call(left), run_b.call(right)].map(|call| call.went_wrong);
+        if differences.is_empty() && went_wrong_a != went_wrong_b {
+            let [a, b] = [went_wrong_a, went_wrong_b].map(|went_wrong| Some(went_wrong.to_string()));
+            differences.push(ValueChange { field: "went_wrong".into(), a, b });
+        }
         compare("args".into(), run_a.call_field(left, "args"), run_b.call_field(right, "args"), &mut differences);
     }
     // A call that one run lacks took no time and cost nothing there. One that has no price is unknown.
-    let cost = |call: Option<&Call>| call.map_or(Some(0.0), |call| call.spend.cost_usd);
+    let cost = |call: Option<&Call>| {
+        call.map_or(Some(0.0), |call| call.spend.cost_usd.filter(|_| call.spend.unpriced_calls == 0))
+    };
     let duration = |run: &Run, call: Option<&Call>| run.row.duration_ms.map(|_| call.map_or(0, Call::duration_ms));
     DiffRow {
         change: pair.change,
@@ -56,14 +63,15 @@ fn steps(run: &Run) -> (Vec<CallIx>, Vec<Step>) {
         .map(|(index, call)| {
             let name = xxh3_64_with_seed(call.name.as_deref().unwrap_or("").as_bytes(), call.kind as u64);
             let arguments = run.call_field(index, "args").map_or(0, Json::fingerprint);
-            (index, Step { name, detail: xxh3_64_with_seed(call.status.as_str().as_bytes(), arguments) })
+            let ending = [call.status as u8, call.went_wrong.into()];
+            (index, Step { name, detail: xxh3_64_with_seed(&ending, arguments) })
         })
         .unzip()
 }
 
-/// Recursion is safe here: logged JSON is at most 128 levels deep.
-fn compare(field: String, a: Option<Json<'_>>, b: Option<Json<'_>>, differences: &mut Vec<ValueChange>) {
-    if differences.len() == MOST_DIFFERENCES || a.map(Json::fingerprint) == b.map(Json::fingerprint) {
+/// Lists where two values differ, field by field. Recursion is safe here: logged JSON is at most 128 levels deep.
+pub fn compare(field: String, a: Option<Json<'_>>, b: Option<Json<'_>>, differences: &mut Vec<ValueChange>) {
+    if differences.len() >= MOST_DIFFERENCES || a.map(Json::fingerprint) == b.map(Json::fingerprint) {
         return;
     }
     if let Some((a, b)) = a.zip(b).filter(|(a, b)| a.is_object() && b.is_object()) {

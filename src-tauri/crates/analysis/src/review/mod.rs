@@ -9,7 +9,7 @@ mod periods;
 mod sample;
 mod split;
 
-pub use diff::{align_runs, diff_row};
+pub use diff::{align_runs, compare, diff_row};
 pub use overview::{Overview, overview};
 pub use patterns::{patterns, runs_of_pattern};
 pub use sample::sample;

@@ -23,6 +23,8 @@ pub struct Overview {
     pub splits: Vec<String>,
     pub series: Vec<Series>,
     pub unit: PeriodUnit,
+    /// How many of that unit a period lasts.
+    pub units_in_period: i8,
     /// When each period starts.
     pub periods: Vec<String>,
     /// Runs whose format records no times: they count in the totals, and lie in no period.
@@ -36,7 +38,7 @@ pub struct Series {
     /// Absent for all the other runs.
     pub value: Option<String>,
     pub total: Figures,
-    /// Its cost for each success, over that of the first series.
+    /// Its cost for each success, over that of the first series. Absent if either has unpriced calls.
     pub cost_against_first: Option<f64>,
     /// One for each period, absent where it has no run.
     pub points: Vec<Option<Figures>>,
@@ -67,9 +69,9 @@ pub fn overview(runs: &[&RunRow], split: Option<&str>, zone: &TimeZone) -> Overv
     let (splits, telling) = split::keys(runs);
     let split = split.filter(|key| splits.iter().any(|known| known == key)).map_or(telling, String::from);
     let starts = || runs.iter().filter_map(|run| run.started_at);
-    let (unit, edges) = match starts().min().zip(starts().max()) {
+    let (unit, units_in_period, edges) = match starts().min().zip(starts().max()) {
         Some((first, last)) => periods::edges(first, last, zone),
-        None => (PeriodUnit::Day, Vec::new()),
+        None => (PeriodUnit::Day, 1, Vec::new()),
     };
 
     let mut series: Vec<_> = split::groups(runs, &split)
@@ -83,7 +85,8 @@ pub fn overview(runs: &[&RunRow], split: Option<&str>, zone: &TimeZone) -> Overv
         .collect();
     if let Some((first, others)) = series.split_first_mut() {
         for other in others.iter_mut().filter(|other| other.value.is_some()) {
-            let costs = other.total.cost_per_success_usd.zip(first.total.cost_per_success_usd);
+            let whole = |total: &Figures| total.cost_per_success_usd.filter(|_| total.unpriced_calls == 0);
+            let costs = whole(&other.total).zip(whole(&first.total));
             other.cost_against_first = costs.and_then(|(cost, base)| ratio(cost, base));
         }
     }
@@ -93,6 +96,7 @@ pub fn overview(runs: &[&RunRow], split: Option<&str>, zone: &TimeZone) -> Overv
         splits,
         series,
         unit,
+        units_in_period,
         periods: edges.split_last().into_iter().flat_map(|(_, starts)| starts).map(ToString::to_string).collect(),
         untimed_runs: runs.len() - starts().count(),
         outliers: outliers(runs),
@@ -125,8 +129,11 @@ fn outliers(runs: &[&RunRow]) -> Vec<Outlier> {
             }
         }
         let mut found = Vec::new();
-        for (name, peers) in by_name.into_iter().filter(|(_, peers)| peers.len() >= OUTLIER_PEERS) {
-            let usual = median(peers.iter().map(|(_, value)| *value).collect()).unwrap_or(0.0);
+        for (name, peers) in by_name {
+            // A cost that lacks unpriced calls is a lower bound, and says nothing of what is usual.
+            let whole = peers.iter().filter(|(run, _)| measure != Measure::Cost || run.unpriced_calls == 0);
+            let whole: Vec<f64> = whole.map(|(_, value)| *value).collect();
+            let Some(usual) = Some(whole).filter(|it| it.len() >= OUTLIER_PEERS).and_then(median) else { continue };
             let ratios = peers.into_iter().filter_map(|(run, value)| Some((ratio(value, usual)?, run, name, value)));
             found.extend(ratios.filter(|(ratio, ..)| *ratio >= OUTLIER_RATIO));
         }

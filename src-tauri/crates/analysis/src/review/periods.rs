@@ -20,8 +20,8 @@ pub enum PeriodUnit {
     Year,
 }
 
-/// The edges of the periods, from one at or before `first` to one after `last`.
-pub(super) fn edges(first: Timestamp, last: Timestamp, zone: &TimeZone) -> (PeriodUnit, Vec<jiff::Timestamp>) {
+/// The length of the periods, and their edges from one at or before `first` to one after `last`.
+pub(super) fn edges(first: Timestamp, last: Timestamp, zone: &TimeZone) -> (PeriodUnit, i8, Vec<jiff::Timestamp>) {
     use PeriodUnit::*;
     let minutes = last.millis_since(first) / 60_000;
     let scales = [(Minute, 1, 1), (Minute, 10, 10), (Hour, 1, 60), (Hour, 6, 360), (Day, 1, 1440), (Week, 1, 10_080)];
@@ -45,5 +45,5 @@ pub(super) fn edges(first: Timestamp, last: Timestamp, zone: &TimeZone) -> (Peri
         edge = edge.saturating_add(step);
         edges.push(edge.timestamp());
     }
-    (unit, edges)
+    (unit, count, edges)
 }

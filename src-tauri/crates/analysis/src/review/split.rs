@@ -10,7 +10,7 @@ use rastro_model::filter::Filter;
 use rastro_model::fold::fold;
 use serde_json::Value;
 
-/// As many as colours can be told apart. The smaller ones become one more series.
+/// As many as colours can be told apart. But for the newest, the smaller ones become one more series.
 const MOST_SERIES: usize = 5;
 const MOST_LABELS: usize = 40;
 
@@ -67,9 +67,14 @@ pub(super) fn groups<'a>(runs: &[&'a RunRow], key: &str) -> Vec<Group<'a>> {
     }
     let combinations: Vec<_> = series.keys().cloned().collect();
     let mut series: Vec<_> = series.into_iter().collect();
-    series.sort_by_key(|(_, (_, runs))| Reverse(runs.len()));
+    // What has just changed is what the user came to see, however few runs it has yet.
+    let began = |runs: &[&RunRow]| runs.iter().filter_map(|run| run.started_at).min();
+    let newest = series.iter().filter_map(|(_, (_, runs))| began(runs)).max();
+    series.sort_by_cached_key(|(_, (_, runs))| {
+        Reverse((newest.is_some() && began(runs) == newest, runs.len(), began(runs)))
+    });
     rest.extend(series.drain(series.len().min(MOST_SERIES)..).flat_map(|(_, (_, runs))| runs));
-    series.sort_by_cached_key(|(_, (_, runs))| runs.iter().filter_map(|run| run.started_at).min());
+    series.sort_by_cached_key(|(_, (_, runs))| began(runs));
 
     let mut groups: Vec<_> = series
         .into_iter()

@@ -2,6 +2,7 @@ use rastro_analysis::graph::{Together, draw_graph, draw_run, edge_detail, mermai
 use rastro_model::graph::{BranchGap, JoinCount, NodeAlert};
 use serde_json::json;
 
+use crate::findings::two_loops;
 use crate::script::{Script, plain, review_loop};
 
 const ALL: usize = usize::MAX;
@@ -18,6 +19,33 @@ fn a_replay_shows_the_lap_and_the_cost_so_far() {
     assert_eq!(lap(None), (3, Some(3), 6.0, Some(NodeAlert::Amber)));
     let laps: Vec<_> = replay(&run, ALL).laps.iter().map(|lap| (lap.first, lap.last, lap.is_at_cap)).collect();
     assert_eq!(laps, [(0, 1, false), (2, 3, false), (4, 5, true)]);
+}
+
+#[test]
+fn the_laps_drawn_are_those_of_the_loop_in_trouble() {
+    let graph = two_loops("plan", 3, Some(5));
+    let shown = |path| {
+        let run = Script::default().chain(path, 0).run(Some(&graph));
+        let (drawing, laps) = (draw_run(&run, None, ALL), replay(&run, ALL).laps);
+        let (found, laps) = (&drawing.loops[0], laps.iter().map(|lap| (lap.number, lap.first, lap.last)));
+        let head = &drawing.nodes[found.head as usize].row.node;
+        format!("{head} {} of {} {:?}", found.laps, found.max_laps.unwrap(), laps.collect::<Vec<_>>())
+    };
+    assert_eq!(shown("plan code test code test review plan code test review"), "plan 2 of 5 [(1, 0, 5), (2, 6, 9)]");
+    assert_eq!(
+        shown("plan code test review plan code test code test code test review"),
+        "code 3 of 3 [(1, 1, 2), (1, 5, 6), (2, 7, 8), (3, 9, 10)]"
+    );
+}
+
+#[test]
+fn model_calls_under_no_node_are_told_of() {
+    let notes = |parent_id: Option<&str>| {
+        let reply = json!({"type": "model.succeeded", "call_id": "m", "parent_id": parent_id, "cost_usd": 1});
+        draw_run(&Script::default().visit("write", 0, 10).event(5, reply).run(None), None, ALL).left_out.concat()
+    };
+    assert!(notes(None).starts_with("1 model call lies under no node"));
+    assert_eq!(notes(Some("write@0")), "");
 }
 
 #[test]

@@ -71,6 +71,69 @@ fn laps_are_held_against_the_cap() {
     assert_eq!(laps(30), ["runaway-loop write 30 3"]);
 }
 
+/// Tests send the code back at most `inner` times, and the review sends the work back to `outer_target`.
+pub fn two_loops(outer_target: &str, inner: u32, outer: Option<u32>) -> Graph {
+    let links =
+        format!("plan>code code>test test>code?fail test>review?pass review>{outer_target}?redo review>ship?ok");
+    declare(
+        &links,
+        json!({}),
+        json!({"test>code": {"max_laps": inner}, format!("review>{outer_target}"): {"max_laps": outer}}),
+    )
+}
+
+/// The findings of a path, which are the same whether its edges are logged, its visits, or both.
+fn on_path(path: &str, graph: &Graph) -> Vec<String> {
+    let nodes: Vec<_> = path.split_whitespace().collect();
+    let with_edges = |script: Script| {
+        nodes.windows(2).zip((75..).step_by(100)).fold(script, |script, (ends, at)| script.edge(ends[0], ends[1], at))
+    };
+    let visits = Script::default().chain(path, 0);
+    let findings = found(&visits.run(Some(graph)));
+    for script in [with_edges(visits), with_edges(Script::default())] {
+        assert_eq!(found(&script.run(Some(graph))), findings, "{path}");
+    }
+    findings
+}
+
+#[test]
+fn an_inner_loop_counts_afresh_in_each_outer_lap() {
+    let graph = two_loops("plan", 3, Some(4));
+    let laps = |inner: &[usize]| {
+        let path: String = inner.iter().map(|&laps| format!("plan {} review ", "code test ".repeat(laps))).collect();
+        on_path(&path, &graph)
+    };
+    assert_eq!(laps(&[2, 2, 2]), NONE);
+    assert_eq!(laps(&[1, 3, 2]), ["loop-at-cap code 3 3"]);
+    assert_eq!(laps(&[3, 5]), ["runaway-loop code 5 3"]);
+    assert_eq!(laps(&[2; 4]), ["loop-at-cap plan 4 4"]);
+}
+
+#[test]
+fn a_cap_binds_only_its_own_edge() {
+    let path = |laps| format!("plan {}", "code test review ".repeat(laps));
+    assert_eq!(on_path(&path(3), &two_loops("code", 2, Some(5))), NONE);
+    assert_eq!(on_path(&path(6), &two_loops("code", 2, Some(5))), ["runaway-loop code 6 5"]);
+    let failed = Script::default().chain(&path(12), 0).finished("failed");
+    assert_eq!(found(&failed.run(Some(&two_loops("code", 2, None)))), ["runaway-loop code 12"]);
+}
+
+#[test]
+fn a_cap_on_the_way_into_a_step_counts_its_visits() {
+    let graph =
+        declare("agent>tools?call tools>agent agent>end?done", json!({}), json!({"agent>tools": {"max_laps": 3}}));
+    let laps = |count| on_path(&format!("{} agent end", "agent tools ".repeat(count)), &graph);
+    assert_eq!([laps(2), laps(3), laps(4)].concat(), ["loop-at-cap tools 3 3", "runaway-loop tools 4 3"]);
+}
+
+#[test]
+fn neither_a_retry_nor_a_new_start_is_a_lap() {
+    let retried = Script::default().failed("write", 0, 10).failed("write", 20, 30).chain("write review write", 100);
+    assert_eq!(found(&retried.run(Some(&review_loop()))), NONE);
+    let twice = Script::default().chain(&"write review write review publish ".repeat(2), 0);
+    assert_eq!(found(&twice.run(Some(&review_loop()))), NONE);
+}
+
 #[test]
 fn without_a_cap_the_end_of_the_run_decides() {
     let laps = |count| Script::default().chain(&"think act ".repeat(count), 0);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rastro_engine::{Error, Result};
+use rastro_engine::{Error, GraphSource, Result};
 use rastro_model::filter::Filter;
 use rastro_model::graph::{self, EdgeDetail, NodeVisit, VisitIx};
 use rastro_model::{CallId, RunId};
@@ -15,6 +15,8 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<Drawing>("graph.drawing"),
     Route::to::<Together>("graph.together"),
     Route::to::<File>("graph.file"),
+    Route::to::<Source>("graph.source"),
+    Route::to::<Choose>("graph.choose"),
     Route::to::<Replay>("graph.replay"),
     Route::to::<Visits>("graph.visits"),
     Route::to::<Edge>("graph.edge"),
@@ -62,6 +64,38 @@ impl Request for File {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         api.engine()?.draw_graph_file(&self.path)
+    }
+}
+
+/// It also takes up a graph file that has appeared or changed.
+#[derive(Deserialize, TS)]
+pub struct Source {
+    pub run_id: RunId,
+}
+
+impl Request for Source {
+    type Reply = GraphSource;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        api.engine()?.refresh_graph(&self.run_id, &api.job)
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct Choose {
+    pub run_id: RunId,
+    /// Asks for a file. Otherwise an earlier choice is undone.
+    pub picks: bool,
+}
+
+impl Request for Choose {
+    type Reply = ();
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        match self.picks.then(|| api.pick_file("Choose the graph of this run")) {
+            Some(None) => Ok(()),
+            picked => api.engine()?.choose_graph(&self.run_id, picked.flatten().as_deref(), &api.job),
+        }
     }
 }
 

@@ -22,6 +22,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<Steps>("review.steps"),
     Route::to::<RowOfStep>("review.row_of_step"),
     Route::to::<Notes>("review.notes"),
+    Route::to::<SearchNotes>("review.search_notes"),
     Route::to::<AddNote>("review.add_note"),
     Route::to::<DeleteNote>("review.delete_note"),
     Route::to::<Peers>("review.peers"),
@@ -179,6 +180,22 @@ impl Request for Notes {
             self.attempt,
             self.start,
         )
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct SearchNotes {
+    /// As it stands in the search box.
+    pub filter: String,
+    pub start: usize,
+}
+
+impl Request for SearchNotes {
+    type Reply = NotePage;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        let runs = Filter::parse(&api.views()?.run_filter(&self.filter)?)?;
+        api.engine()?.search_notes(&Filter::parse(&self.filter)?, &runs, self.start, &api.job)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The search box: its results, its suggestions, and the searches that are saved.
 
-use rastro_engine::Result;
 use rastro_engine::views::{self, EventPage, EventScope, FilterProblem, Page, Question, Suggestion};
-use rastro_model::{CallId, EventId, RunId};
+use rastro_engine::{Error, Result};
+use rastro_model::filter::Filter;
+use rastro_model::{CallId, EventId, Json, RunId};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -13,6 +14,7 @@ pub(super) const ROUTES: &[Route] = &[
     Route::to::<RowOfEvent>("search.row_of_event"),
     Route::to::<ExportEvents>("search.export_events"),
     Route::to::<CheckFilter>("search.check_filter"),
+    Route::to::<FindsCalls>("search.finds_calls"),
     Route::to::<Term>("search.term"),
     Route::to::<Complete>("search.complete"),
     Route::to::<Lookup>("search.lookup"),
@@ -63,6 +65,9 @@ impl Request for ExportEvents {
     type Reply = Option<String>;
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
+        if !api.views()?.has_events(&self.scope, &api.job)? {
+            return Err(Error::invalid("No event matches, so there is nothing to export."));
+        }
         api.save("Export these events", "events.jsonl", |to| {
             api.loads.show("Exporting events", &api.job, || {
                 api.engine()?.export_events(&self.scope.parsed()?, self.scope.run_id.as_deref(), to, &api.job)
@@ -81,6 +86,23 @@ impl Request for CheckFilter {
 
     fn answer(self, _: &Api) -> Result<Self::Reply> {
         Ok(views::check_filter(&self.filter))
+    }
+}
+
+/// Whether a filter finds calls in a run. One that only rules things out, as `-labels.env:test` does, finds none.
+#[derive(Deserialize, TS)]
+pub struct FindsCalls {
+    pub run_id: RunId,
+    pub filter: String,
+}
+
+impl Request for FindsCalls {
+    type Reply = bool;
+
+    fn answer(self, api: &Api) -> Result<Self::Reply> {
+        let filter = Filter::parse(&self.filter)?;
+        let only_rules_out = filter.matches(Json::trusted("{}"));
+        Ok(!only_rules_out && api.run(&self.run_id)?.matching_calls(&filter, &api.job)?.contains(&true))
     }
 }
 

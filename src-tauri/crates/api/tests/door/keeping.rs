@@ -80,3 +80,18 @@ fn marked_runs_keep_their_places_until_another_sample_is_drawn() {
     window.ask("review.draw_another", json!({}));
     assert!(!queue().to_string().contains(&marked.to_string()));
 }
+
+#[test]
+fn dropping_the_folder_of_a_forgotten_run_says_why_nothing_came() {
+    let window = Window::new();
+    std::fs::create_dir(window.path("logs")).unwrap();
+    window.add("logs/run.jsonl", &tool_call(Some("c"), "read", 1));
+    window.ask("run.forget", json!({ "run_id": "r" }));
+    // The first drop reads the file again, and the second finds it unchanged.
+    for _ in 0..2 {
+        window.ask("library.open_dropped", json!({ "paths": [window.path("logs")] }));
+        window.changes.recv().unwrap();
+        let notices = window.ask("library.status", json!({}))["notices"].to_string();
+        assert!(notices.contains("forgot") && notices.contains("by its name"), "{notices}");
+    }
+}

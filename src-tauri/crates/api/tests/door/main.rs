@@ -5,6 +5,7 @@ mod growing;
 mod keeping;
 mod library;
 mod report;
+mod search;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,5 +1,6 @@
 //! `audit`, and `graph --mermaid`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -14,6 +15,9 @@ use super::Outcome;
 use crate::output::{Format, counted, say, warn};
 
 const KEYS: [&str; 8] = ["defect", "node", "edge", "nodes", "cases", "certainty", "risk", "fix"];
+
+/// Each must be analysed again to tell why its nodes have no cost.
+const RUNS_EXPLAINED: usize = 5;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -64,11 +68,23 @@ pub fn print_mermaid(engine: &Engine, filter: Filter, limit: Option<usize>) -> R
     if rows.is_empty() {
         bail!("there is no graph to draw");
     }
-    let mut seen = HashSet::new();
-    let runs =
-        rows.iter().filter_map(|row| Json::trusted(row).text("run_id")).filter(|run_id| seen.insert(run_id.clone()));
-    for run_id in runs.take(limit.unwrap_or(usize::MAX)) {
+    for run_id in runs_of(&rows).take(limit.unwrap_or(usize::MAX)) {
         say(&engine.mermaid(&run_id)?)?;
     }
     Ok(())
+}
+
+/// Warns of model calls that lie under no node, in the first few runs that list a node without tokens.
+pub fn explain_missing_cost(engine: &Engine, filter: Filter) -> Result<()> {
+    let filter = filter.and(Filter::parse("-has:input_tokens -has:cost_usd visits>0")?);
+    let rows = engine.list(Listing::Graph, &Query { filter, ..Query::default() }, &Job::default())?;
+    for run_id in runs_of(&rows).take(RUNS_EXPLAINED) {
+        engine.calls_outside_nodes(&run_id)?.inspect(|note| warn(&format!("{run_id}: {note}")));
+    }
+    Ok(())
+}
+
+fn runs_of(rows: &[String]) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut seen = HashSet::new();
+    rows.iter().filter_map(|row| Json::trusted(row).text("run_id")).filter(move |run_id| seen.insert(run_id.clone()))
 }

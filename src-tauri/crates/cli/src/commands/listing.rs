@@ -146,6 +146,9 @@ impl Rows {
         if print(&engine, listing, &query, self.format)? == 0 && self.format.is_table() {
             warn(nothing);
         }
+        if matches!(listing, Listing::Graph) && self.format.is_table() {
+            super::graph::explain_missing_cost(&engine, query.filter)?;
+        }
         Ok(())
     }
 }

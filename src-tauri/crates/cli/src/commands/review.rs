@@ -181,11 +181,23 @@ fn diff(run_a: &str, run_b: &str, rows: &Rows) -> Result<()> {
     const NOTHING: &str = "There is no tool or model call to show.";
     let is_wanted = rows.test()?;
     let engine = rows.logs.open()?;
-    let pairs = engine.diff(&engine.resolve_run_id(run_a)?, &engine.resolve_run_id(run_b)?)?.filter(is_wanted);
+    let (run_a, run_b) = (engine.resolve_run_id(run_a)?, engine.resolve_run_id(run_b)?);
+    let pairs = engine.diff(&run_a, &run_b)?.filter(is_wanted);
     if !rows.format.is_table() {
         return rows.print(&[], pairs, NOTHING);
     }
-    rows.print(&["change", "name", "a", "b", "time", "cost", "text"], pairs.map(|row| for_people(&row)), NOTHING)
+    // Instructions go with every request, so they are told once, above the table.
+    let prompts = engine.prompt_differences(&run_a, &run_b)?;
+    prompts.iter().try_for_each(|change| say(&in_words(change)))?;
+    let shown = pairs.map(|mut row| {
+        row.differences.retain(|change| !prompts.contains(change));
+        for_people(&row)
+    });
+    rows.print(&["change", "name", "a", "b", "time", "cost", "text"], shown, NOTHING)
+}
+
+fn in_words(ValueChange { field, a, b }: &ValueChange) -> String {
+    format!("{field}: {} → {}", a.as_deref().unwrap_or("absent"), b.as_deref().unwrap_or("absent"))
 }
 
 /// A row of `diff` with signs on its figures, and its differences in words.
@@ -193,9 +205,7 @@ fn for_people(row: &DiffRow) -> serde_json::Value {
     let sign = |is_less| if is_less { '-' } else { '+' };
     let time = row.duration_delta_ms.filter(|delta| *delta != 0);
     let cost = row.cost_delta_usd.filter(|delta| delta.abs() >= 0.00005);
-    let told = row.differences.iter().map(|ValueChange { field, a, b }| {
-        format!("{field}: {} → {}", a.as_deref().unwrap_or("absent"), b.as_deref().unwrap_or("absent"))
-    });
+    let told = row.differences.iter().map(in_words);
     serde_json::json!({
         "change": row.change, "name": row.name, "a": row.a, "b": row.b,
         "time": time.map(|delta| format!("{}{}", sign(delta < 0), readable_duration(delta.abs()))),

@@ -26,6 +26,8 @@ pub(super) struct Deleted {
     fates: HashMap<String, Fate>,
     forgotten_events: u64,
     expired_events: u64,
+    /// The unchanged files that hold deleted runs.
+    pub unread_files: u64,
     has_refused: bool,
 }
 
@@ -36,7 +38,11 @@ impl Deleted {
             (self.expired_events, "of runs past the limits in [retention]. They come back if you lift the limits"),
         ];
         let some = causes.into_iter().filter(|(events, _)| *events > 0);
-        some.map(|(events, cause)| format!("Left out {} {cause}.", counted(events, "event")))
+        let unread = (self.unread_files > 0).then(|| {
+            let files = counted(self.unread_files, "log");
+            format!("Left out the forgotten or expired runs of {files}. Adding a log by its name brings forgotten ones back.")
+        });
+        some.map(|(events, cause)| format!("Left out {} {cause}.", counted(events, "event"))).chain(unread)
     }
 }
 

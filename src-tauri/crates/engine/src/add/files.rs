@@ -110,6 +110,7 @@ impl Session {
             return Ok(Plan::Replace);
         }
         if is_idle {
+            batch.deleted.unread_files += u64::from(source.holds_forgotten && !purpose.following);
             return Ok(Plan::Skip);
         }
         let stored = Position { bytes: source.read_bytes as u64, lines: source.read_lines as u64 };

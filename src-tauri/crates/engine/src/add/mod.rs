@@ -7,6 +7,7 @@ mod containers;
 mod deleted;
 mod files;
 mod follow;
+mod graphs;
 mod homes;
 mod identity;
 mod import;
@@ -142,6 +143,9 @@ impl Engine {
             batch.load_sources()?;
             let files = batch.identify(inputs);
             session.read_files(batch, files, Purpose { following, revisits: !overrides.is_empty() && !following })?;
+            // Following is told of a changed graph file alone, and not of the logs beside it.
+            let has_json = || inputs.files.iter().any(|file| file.path.extension().is_some_and(|it| it == "json"));
+            batch.revisit_for_graphs(following && (!inputs.is_partial || has_json()))?;
             let roots = inputs.roots.iter().filter(|_| batch.report.files > 0 && !inputs.is_partial);
             let roots = roots.map(|root| root.to_string_lossy().into_owned()).collect();
             Ok(Some(session.finish(batch, roots)))

@@ -19,7 +19,7 @@ pub struct SettingsGuide {
     pub findings: Vec<FindingAbout>,
     pub prices_checked_on: Timestamp,
     pub prices_age_days: u32,
-    /// Models in the library's runs that have no price.
+    /// Models in the library's runs that have no price, and tokens to put one on.
     pub unpriced_models: Vec<String>,
 }
 
@@ -43,8 +43,11 @@ impl Engine {
     pub fn settings_guide(&self) -> Result<SettingsGuide> {
         let (runs, prices) =
             (self.runs(&Filter::default(), &Job::default())?, Prices::new(self.settings().models.clone()));
-        let suspects: BTreeSet<_> =
-            runs.iter().filter(|run| run.unpriced_calls > 0).flat_map(|run| &run.models).collect();
+        let suspects: BTreeSet<_> = runs
+            .iter()
+            .filter(|run| run.unpriced_calls > 0 && run.input_tokens.is_some())
+            .flat_map(|run| &run.models)
+            .collect();
         let table = PriceTable::built_in();
         Ok(SettingsGuide {
             findings: FINDINGS.iter().map(|kind| FindingAbout { name: kind.name, about: kind.about }).collect(),

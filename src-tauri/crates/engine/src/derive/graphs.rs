@@ -1,22 +1,21 @@
 //! Choosing a run's graph. The library keeps a masked copy, so the run keeps its graph when the file is gone.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rastro_analysis::{FileError, graph};
 use rastro_model::graph::Graph;
-use rastro_model::{Event, EventType, Json};
+use rastro_model::{CallKind, Event, EventType, Json};
 use rastro_store::{EventMeta, StoredRun};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Deriver, folder_of};
+use super::graph_files::{BESIDE_THE_LOG, SeenFile};
+use super::{Deriver, folder_of, meta_at};
 use crate::options::RunOptions;
-use crate::text::read_graph;
 use crate::{Engine, Error, Result, Warning};
-
-const BESIDE_THE_LOG: [&str; 2] = ["grafo.json", "graph.json"];
 
 /// More graphs than this, as when every run states its own, and the cache starts afresh.
 const CACHED_GRAPHS: usize = 256;
@@ -55,85 +54,150 @@ impl Engine {
     }
 }
 
+/// What looking for a run's graph has come to.
+#[derive(Default)]
+pub(crate) struct GraphSearch {
+    pub graph: Option<Arc<KeptGraph>>,
+    /// Absent for a graph that the log itself holds, and for the library's copy of one that is gone.
+    pub file: Option<PathBuf>,
+    pub passed_over: Vec<Warning>,
+}
+
+impl GraphSearch {
+    fn pass_over(&mut self, path: &Path, cause: String) {
+        self.passed_over.push(Warning { file: path.display().to_string(), line: None, cause });
+    }
+}
+
+/// The parts of a run that say where its graph is. The metas are by place.
+#[derive(Clone, Copy)]
+pub(crate) struct GraphClues<'a> {
+    pub stored: &'a StoredRun,
+    pub options: &'a RunOptions,
+    pub events: &'a [Event],
+    pub metas: &'a [EventMeta],
+}
+
+impl<'a> GraphClues<'a> {
+    fn stated(&self) -> Option<(Json<'a>, &'a EventMeta)> {
+        let mut starts = self.events.iter().filter(|event| event.event_type == EventType::RunStarted);
+        starts.find_map(|event| Some((event.field("graph")?, meta_at(self.metas, event.place))))
+    }
+}
+
 impl Deriver<'_> {
-    /// The first of: the graph that the user named, that of `run.started`, one beside the log, the one kept before.
-    pub(super) fn graph_of(
-        &self,
-        stored: &StoredRun,
-        options: &RunOptions,
-        events: &[Event],
-        metas: &[EventMeta],
-    ) -> Result<Option<Arc<KeptGraph>>> {
+    pub(super) fn graph_of(&self, clues: GraphClues<'_>) -> Result<Option<Arc<KeptGraph>>> {
         if self.given_graph.is_some() {
             return Ok(self.given_graph.clone());
         }
-        if self.rereads_graphs
-            && !options.graph_given
-            && let Some(found) = self.stated_graph(events, metas).or_else(|| self.graph_beside(events, metas))
-        {
-            return Ok(Some(found));
+        if !self.rereads_graphs {
+            return self.kept_graph(clues.stored);
         }
-        let Some(hash) = stored.graph else { return Ok(None) };
+        let GraphSearch { graph, passed_over, .. } = self.find_graph(clues)?;
+        self.warnings.lock().extend(passed_over);
+        Ok(graph)
+    }
+
+    fn kept_graph(&self, stored: &StoredRun) -> Result<Option<Arc<KeptGraph>>> {
+        let Some(hash) = stored.graph.filter(|_| !self.overrides.drops_graph) else { return Ok(None) };
         Ok(self.engine.store.db()?.graph(hash)?.and_then(|text| self.engine.graphs.parse(&text).ok()))
     }
 
-    fn stated_graph(&self, events: &[Event], metas: &[EventMeta]) -> Option<Arc<KeptGraph>> {
-        let mut starts = events.iter().zip(metas).filter(|(event, _)| event.event_type == EventType::RunStarted);
-        let (stated, meta) = starts.find_map(|(event, meta)| Some((event.field("graph")?, meta)))?;
-        let warn = |cause: String| self.warn(meta.source, meta.line.into(), cause);
-        let Some(path) = stated.as_str() else {
-            return self
-                .engine
-                .graphs
-                .parse(stated.raw())
-                .inspect_err(|error| warn(format!("its graph is not used: {error}")))
-                .ok();
-        };
-        let path = folder_of(&self.file(meta.source))?.join(&*path);
-        // A bare word may be the graph's name, not a file.
-        if path.extension().is_some() && !path.is_file() {
-            warn(format!("its graph file {} is not there", path.display()));
+    /// The first of: the graph that the user named, that of `run.started`, one beside the log, the one kept before.
+    pub fn find_graph(&self, clues: GraphClues<'_>) -> Result<GraphSearch> {
+        let mut search = GraphSearch::default();
+        if clues.options.graph_given {
+            clues.options.graph_file.iter().for_each(|path| self.try_file(path, &BTreeSet::new(), &mut search));
+            return Ok(GraphSearch { graph: search.graph.clone().or(self.kept_graph(clues.stored)?), ..search });
         }
-        self.graph_file(&path)
+        self.try_stated(clues, &mut search);
+        if search.graph.is_some() {
+            return Ok(search);
+        }
+        let visited = graph::visited_nodes(clues.events);
+        let folders = if visited.is_empty() { Vec::new() } else { self.log_folders(clues) };
+        for path in folders.iter().flat_map(|folder| BESIDE_THE_LOG.map(|name| folder.join(name))) {
+            self.try_file(&path, &visited, &mut search);
+            if search.graph.is_some() {
+                return Ok(search);
+            }
+        }
+        // A run keeps the graph that it had while the file is broken or has moved on, but not one that it has outgrown.
+        let fits = |kept: &Arc<KeptGraph>| graph::lacking(&kept.graph, &visited).is_empty();
+        search.graph = self.kept_graph(clues.stored)?.filter(|kept| search.passed_over.is_empty() || fits(kept));
+        for folder in folders.iter().filter(|_| search.graph.is_none()).collect::<Vec<_>>() {
+            for (path, _) in self.graph_files.under_other_names(self.engine, folder).iter().filter(|it| fits(&it.1)) {
+                let cause = "this graph fits a run, but is not used for its name: call it graph.json, or choose it";
+                search.pass_over(path, format!("{cause} with --graph or in the Graph view"));
+            }
+        }
+        Ok(search)
     }
 
-    fn graph_beside(&self, events: &[Event], metas: &[EventMeta]) -> Option<Arc<KeptGraph>> {
-        let mut sources: Vec<_> = metas.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
-        sources.sort_unstable();
-        sources.dedup();
-        sources.into_iter().find_map(|source| {
-            let file = self.file(source);
-            let folder = folder_of(&file)?;
-            let mut found = BESIDE_THE_LOG.iter().filter_map(|name| self.graph_file(&folder.join(name)));
-            found.find(|kept| graph::covers(&kept.graph, events))
-        })
-    }
-
-    fn graph_file(&self, path: &Path) -> Option<Arc<KeptGraph>> {
-        let read = || {
-            let kept =
-                read_graph(Some(path).filter(|path| path.is_file())?).and_then(|text| self.engine.keep_graph(&text));
-            let kept = kept.inspect_err(|error| self.warn_of_graph(path, error)).ok()?;
-            self.warn_of_slips(&path.display().to_string(), &kept);
-            Some(kept)
+    fn try_stated(&self, clues: GraphClues<'_>, search: &mut GraphSearch) {
+        let Some((stated, meta)) = clues.stated() else { return };
+        let cause = match self.stated_file(clues) {
+            // A bare word may be the graph's name, not a file.
+            Some(path) if path.extension().is_some() && !path.is_file() => {
+                format!("its graph file {} is not there", path.display())
+            }
+            Some(path) => return self.try_file(&path, &BTreeSet::new(), search),
+            None if stated.as_str().is_some() => return,
+            None => match self.engine.graphs.parse(stated.raw()) {
+                Ok(kept) => return search.graph = Some(kept),
+                Err(error) => format!("its graph is not used: {error}"),
+            },
         };
-        self.graph_files.lock().entry(path.to_owned()).or_insert_with(read).clone()
+        let file = self.file(meta.source).to_string();
+        search.passed_over.push(Warning { file, line: Some(meta.line.into()), cause });
+    }
+
+    fn stated_file(&self, clues: GraphClues<'_>) -> Option<PathBuf> {
+        let (stated, meta) = clues.stated()?;
+        Some(folder_of(&self.file(meta.source))?.join(&*stated.as_str()?))
+    }
+
+    /// An export brings its own graph, and those that lie beside it are other runs'.
+    fn log_folders(&self, clues: GraphClues<'_>) -> Vec<PathBuf> {
+        let sources: BTreeSet<_> = clues.metas.chunk_by(|a, b| a.source == b.source).map(|it| it[0].source).collect();
+        let files = sources.into_iter().map(|source| self.file(source));
+        let logs = files.filter(|file| clues.stored.graph.is_none() || !file.ends_with(".zip"));
+        let mut folders: Vec<_> = logs.filter_map(|file| folder_of(&file).map(Path::to_owned)).collect();
+        folders.dedup();
+        folders
+    }
+
+    /// Takes the graph in a file, if it is there and holds these nodes.
+    fn try_file(&self, path: &Path, nodes: &BTreeSet<&str>, search: &mut GraphSearch) {
+        let Some(read) = self.graph_files.read(self.engine, path) else { return };
+        match read.map(|kept| (graph::lacking(&kept.graph, nodes), kept)) {
+            Ok((lacking, kept)) if lacking.is_empty() => {
+                self.warn_of_slips(&path.display().to_string(), &kept);
+                (search.graph, search.file) = (Some(kept), Some(path.to_owned()));
+            }
+            Ok((lacking, _)) => {
+                let nodes = graph::listed(&lacking);
+                search.pass_over(path, format!("this graph is not used for a run that visits {nodes}, which it lacks"));
+            }
+            Err(fault) => search.pass_over(path, format!("this graph is not used: {fault}")),
+        }
+    }
+
+    /// The files that could give the run another graph by appearing or changing.
+    pub(super) fn graph_files_of(&self, clues: GraphClues<'_>) -> Vec<SeenFile> {
+        let mut paths = Vec::from_iter(clues.options.graph_file.clone());
+        if !clues.options.graph_given {
+            paths.extend(self.stated_file(clues));
+            if clues.events.iter().any(|event| event.event_type.call_kind() == Some(CallKind::Node)) {
+                paths.extend(self.log_folders(clues).iter().flat_map(|it| BESIDE_THE_LOG.map(|name| it.join(name))));
+            }
+        }
+        paths.iter().map(|path| self.graph_files.seen(path, self.rereads_graphs)).collect()
     }
 
     /// Misspelt keys and the like, which the graph is read without.
     pub(super) fn warn_of_slips(&self, file: &str, kept: &KeptGraph) {
         let warning = |cause: &String| Warning { file: file.to_owned(), line: None, cause: cause.clone() };
         self.warnings.lock().extend(kept.graph.warnings.iter().map(warning));
-    }
-
-    fn warn_of_graph(&self, path: &Path, error: &Error) {
-        let file = path.display().to_string();
-        let cause = format!(
-            "this graph is not used: {}",
-            error.message.trim_start_matches(&file).trim_start_matches([':', ' '])
-        );
-        let masker = self.engine.masker_for(&self.engine.masking(false));
-        let cause = masker.map_or_else(|_| String::new(), |masker| masker.mask_text(&cause).into_owned());
-        self.warnings.lock().push(Warning { file, line: None, cause });
     }
 }

@@ -1,11 +1,12 @@
 //! From the events of one run to its analysis, with all that the analysis needs from outside.
 
+mod graph_files;
 mod graphs;
 mod load;
 mod pack;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -15,7 +16,8 @@ use rastro_model::settings::Settings;
 use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes, Run};
 use rastro_store::{EventMeta, Source, SourceId, StoredRun};
 
-pub(crate) use self::graphs::{GraphCache, KeptGraph};
+pub(crate) use self::graph_files::{GraphFiles, SeenFile};
+pub(crate) use self::graphs::{GraphCache, GraphClues, GraphSearch, KeptGraph};
 pub(crate) use self::load::{RunEvents, without_last_name};
 use crate::artifacts::{Finder, SearchFolders};
 use crate::options::{Overrides, RunOptions};
@@ -31,7 +33,7 @@ pub(crate) struct Deriver<'a> {
     /// Logs are being added, so their graph files are read anew. Otherwise a run keeps the graph that it has.
     rereads_graphs: bool,
     given_graph: Option<Arc<KeptGraph>>,
-    graph_files: Mutex<HashMap<PathBuf, Option<Arc<KeptGraph>>>>,
+    graph_files: GraphFiles,
     files: RwLock<HashMap<SourceId, Arc<str>>>,
     /// Stands in for looking on disk.
     found_before: Option<HashMap<String, FoundBytes>>,
@@ -46,6 +48,7 @@ pub(crate) struct Analysed {
     pub files: HashMap<SourceId, Arc<str>>,
     pub options: RunOptions,
     pub graph: Option<Arc<KeptGraph>>,
+    pub graph_files: Vec<SeenFile>,
 }
 
 impl<'a> Deriver<'a> {
@@ -59,7 +62,7 @@ impl<'a> Deriver<'a> {
             finder: engine.vault.finder(),
             rereads_graphs,
             given_graph: overrides.graph.as_deref().map(|text| engine.keep_graph(text)).transpose()?,
-            graph_files: Mutex::default(),
+            graph_files: GraphFiles::default(),
             files: RwLock::default(),
             found_before: None,
             warnings: Mutex::default(),
@@ -98,10 +101,9 @@ impl<'a> Deriver<'a> {
         let sources: BTreeSet<SourceId> =
             metas.chunk_by(|a, b| a.source == b.source).map(|same| same[0].source).collect();
         let files: HashMap<_, _> = sources.iter().map(|&source| (source, self.file(source))).collect();
-        let graph = match graph {
-            Some(graph) => Some(graph),
-            None => self.graph_of(stored, &options, &events, &metas)?,
-        };
+        let clues = GraphClues { stored, options: &options, events: &events, metas: &metas };
+        let graph = graph.map_or_else(|| self.graph_of(clues), |graph| Ok(Some(graph)))?;
+        let graph_files = self.graph_files_of(clues);
 
         let own_prices = (!options.prices.is_empty())
             .then(|| Prices::new(self.settings.models.clone().into_iter().chain(options.prices.clone()).collect()));
@@ -129,7 +131,7 @@ impl<'a> Deriver<'a> {
             find_bytes: &find_bytes,
         };
         let run = rastro_analysis::analyse(events, &context);
-        Ok(Analysed { run, metas, files, options, graph })
+        Ok(Analysed { run, metas, files, options, graph, graph_files })
     }
 
     /// Ends the pass, and gives its warnings.

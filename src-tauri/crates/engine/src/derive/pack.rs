@@ -49,6 +49,7 @@ impl Analysed {
         cached.extend(pack_any(CacheKind::Names, Some(names).filter(|names| !names.places.is_empty()).as_slice())?);
         let hashes: Vec<_> = run.artifacts.iter().filter_map(|artifact| artifact.found.hash.as_ref()).collect();
         cached.extend(pack_any(CacheKind::Hashes, &hashes)?);
+        cached.extend(pack_any(CacheKind::GraphFiles, &self.graph_files)?);
 
         let lack = |artifact: &rastro_model::Artifact| match (artifact.row.state, &artifact.row.path) {
             (ArtifactState::Verified | ArtifactState::Corrupt, _) => MissingArtifacts::Nothing,

@@ -1,5 +1,7 @@
 //! Drawings of runs and of graph files, and the audit.
 
+mod source;
+
 use std::ops::Range;
 use std::path::Path;
 
@@ -9,6 +11,7 @@ use rastro_model::CallIx;
 use rastro_model::filter::Filter;
 use rastro_model::graph::{Audit, Drawing, EdgeDetail, Graph, NodeVisit, Replay, VisitIx};
 
+pub use self::source::GraphSource;
 use crate::text::read_graph;
 use crate::{Engine, Job, Result};
 
@@ -81,6 +84,11 @@ impl Engine {
     /// The node whose visit is this call, or holds it.
     pub fn node_of_call(&self, run_id: &str, call: CallIx) -> Result<Option<String>> {
         Ok(graph::node_of_call(&*self.run(run_id)?, call).map(String::from))
+    }
+
+    /// Says why the nodes lack cost, where the run's model calls lie under none of them.
+    pub fn calls_outside_nodes(&self, run_id: &str) -> Result<Option<String>> {
+        Ok(graph::calls_outside_nodes(&*self.run(run_id)?))
     }
 
     /// A run on its graph as a Mermaid flowchart, with every node.

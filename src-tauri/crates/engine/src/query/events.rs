@@ -73,7 +73,14 @@ impl Scan<'_> {
     }
 
     pub(super) fn event_filter<'f>(&self, filter: &'f Filter) -> Result<EventFilter<'f>> {
-        let answers = self.answers(filter, &|term| !names_finding(term))?;
+        let mut answers = self.answers(filter, &|term| !names_finding(term))?;
+        for answer in &mut answers {
+            if let Answer::Own(term) = answer
+                && term.is_of_call()
+            {
+                *answer = Answer::Events(self.events_of_calls(term)?);
+            }
+        }
         let has_needles =
             answers.iter().any(|answer| matches!(answer, Answer::Own(term) if !term.needles().is_empty()));
         Ok(EventFilter { filter, answers, names: self.names()?, has_needles })

@@ -58,7 +58,7 @@ impl Listing {
         columns.filter(|column| column.is_spread).map(|column| column.key).chain(["usage"])
     }
 
-    pub(super) fn has_key(self, key: &str) -> bool {
+    pub(crate) fn has_key(self, key: &str) -> bool {
         self.keys().is_some_and(|keys| keys.contains(&key))
     }
 }

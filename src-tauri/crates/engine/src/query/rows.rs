@@ -10,13 +10,27 @@ use rastro_model::{CallKind, CallStatus, Json};
 use rastro_store::{CacheKind, RunKey, StoredCall, StoredRow};
 use rayon::prelude::*;
 
-use super::scan::{Answer, Order, Row, Scan};
+use super::scan::{Answer, EventSet, Order, Row, Scan};
 use super::zone::move_day;
 use crate::{Listing, Result, to_json};
 
 impl Scan<'_> {
     /// What `keep` makes of each matching call. A field that is no key of its row is one of its events.
     pub fn calls<T: Send>(&self, filter: &Filter, keep: impl Fn(Row<'_>) -> T + Sync) -> Result<Vec<T>> {
+        self.stored_calls(filter, |row, _| keep(row))
+    }
+
+    /// The events of the calls that a term holds for.
+    pub(super) fn events_of_calls(&self, term: &Term) -> Result<EventSet> {
+        let calls = self.stored_calls(&Filter::of(term.clone()), |row, call| (row.order.run, call.places.clone()))?;
+        Ok(EventSet::new(calls.into_iter().flat_map(|(run, places)| places.into_iter().map(move |place| (run, place)))))
+    }
+
+    fn stored_calls<T: Send>(
+        &self,
+        filter: &Filter,
+        keep: impl Fn(Row<'_>, &StoredCall) -> T + Sync,
+    ) -> Result<Vec<T>> {
         let answers = self.answers(filter, &|term| names_key_of(Listing::Calls, term))?;
         let run_ids: HashMap<RunKey, String> = match filter.fields().contains(&"run_id") {
             true => self.db.lock().runs()?.into_iter().map(|run| (run.key, run.run_id)).collect(),
@@ -56,7 +70,7 @@ impl Scan<'_> {
                     let json = || json.get_or_init(|| self.call_json(call)).as_str();
                     let order = Order { at: call.row.started_at.unwrap_or_default(), run: *run, index: call.index };
                     let holds = foreseen.unwrap_or_else(|| holds(filter, &answers, *run, Some(&call.places), json));
-                    holds.then(|| keep(Row { order, json: &|| Cow::Borrowed(json()) }))
+                    holds.then(|| keep(Row { order, json: &|| Cow::Borrowed(json()) }, call))
                 };
                 Ok(entry.unpack::<StoredCall>()?.iter().filter_map(matching).collect::<Vec<_>>())
             },

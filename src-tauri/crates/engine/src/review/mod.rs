@@ -2,6 +2,7 @@
 
 mod compare;
 mod failures;
+mod payloads;
 mod queue;
 mod steps;
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use rastro_model::filter::Filter;
 use rastro_model::id::Ids;
 use rastro_model::review::Note;
-use rastro_model::{CallId, CallIx, CallKind, CallStatus};
+use rastro_model::{CallId, CallIx, CallKind, CallStatus, Json};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Engine, NoteRow, OpenRun, Result};
+use crate::{Engine, Job, NoteRow, OpenRun, Result, to_json};
 
 const NOTES_ON_A_PAGE: usize = 100;
 const MOST_TAGS: usize = 200;
@@ -33,6 +34,7 @@ pub struct ReviewStep {
     pub kind: CallKind,
     pub name: String,
     pub status: CallStatus,
+    pub went_wrong: bool,
     /// Its error class, and its command, path, query or first words.
     pub summary: String,
     pub duration_ms: Option<i64>,
@@ -73,12 +75,32 @@ impl Engine {
         attempt: Option<u32>,
         start: usize,
     ) -> Result<NotePage> {
+        let is_wanted = |row: &NoteRow| {
+            attempt.zip(row.attempt).is_none_or(|(wanted, own)| wanted == own)
+                && on.is_none_or(|on| on == (&row.note.run_id, row.note.call_id.as_deref()))
+        };
+        self.page_of_notes(is_wanted, start)
+    }
+
+    /// The notes that a search finds. `runs` is that search as a filter on runs, whose notes are found too, unless
+    /// it asks for a `tag` or a `text`.
+    pub fn search_notes(&self, search: &Filter, runs: &Filter, start: usize, job: &Job) -> Result<NotePage> {
+        let fields = search.fields();
+        let names_notes = fields.iter().any(|field| matches!(*field, "tag" | "text"));
+        let listed = if names_notes { Vec::new() } else { self.runs(runs, job)? };
+        let listed: BTreeSet<&str> = listed.iter().map(|run| &*run.run_id).collect();
+        let is_found = |row: &NoteRow| {
+            listed.contains(&*row.note.run_id)
+                || (names_notes || fields.is_empty()) && search.matches(Json::trusted(&to_json(row)))
+        };
+        self.page_of_notes(is_found, start)
+    }
+
+    fn page_of_notes(&self, is_wanted: impl Fn(&NoteRow) -> bool, start: usize) -> Result<NotePage> {
         let rows = self.note_rows(None)?;
         let tags: BTreeSet<_> = rows.iter().filter_map(|row| row.note.tag.clone()).collect();
         let attempts = rows.iter().filter_map(|row| Some((row.note.note_id, row.attempt?))).collect();
-        let is_on_attempt = |row: &NoteRow| attempt.zip(row.attempt).is_none_or(|(wanted, own)| wanted == own);
-        let mut notes: Vec<_> = rows.into_iter().filter(is_on_attempt).map(|row| row.note).collect();
-        notes.retain(|note| on.is_none_or(|on| on == (&note.run_id, note.call_id.as_deref())));
+        let notes: Vec<_> = rows.into_iter().filter(is_wanted).map(|row| row.note).collect();
         Ok(NotePage {
             total: notes.len(),
             notes: notes.into_iter().rev().skip(start).take(NOTES_ON_A_PAGE).collect(),
@@ -98,6 +120,7 @@ pub(super) fn step(run: &OpenRun, index: CallIx, notes: &[NoteRow]) -> ReviewSte
         kind: call.kind,
         name: call.name.as_deref().unwrap_or(call.kind.as_str()).into(),
         status: call.status,
+        went_wrong: call.went_wrong,
         summary: error_class
             .into_iter()
             .chain(rastro_analysis::call_summary(run, index))

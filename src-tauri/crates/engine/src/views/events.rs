@@ -11,10 +11,13 @@ use ts_rs::TS;
 
 use super::snippet::{fields, marked};
 use super::{Category, Page, Views, brief, parse};
-use crate::{EventHit, EventSearch, Job, Result};
+use crate::{EventHit, EventSearch, Job, Listing, Result};
 
 /// A search that ends within this is answered whole, so that small ones do not flicker.
 const FIRST_WAIT: Duration = Duration::from_millis(40);
+
+/// The keys of a call that come straight from its events.
+const STATED_BY_EVENTS: [&str; 5] = ["run_id", "call_id", "parent_id", "error_class", "finding"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[ts(export)]
@@ -57,14 +60,11 @@ pub(super) struct Searching {
 }
 
 impl EventScope {
-    /// The filter and the category as one filter.
+    /// The filter and the category as one filter. One box searches everything, so `kind:tool` finds a call's events.
     pub fn parsed(&self) -> Result<Filter> {
-        let filter = parse(&self.filter)?;
-        match self.category {
-            None => Ok(filter),
-            Some(category) if filter.is_empty() => parse(category.term()),
-            Some(category) => parse(&format!("({}) {}", self.filter, category.term())),
-        }
+        let is_of_calls = |key: &str| Listing::Calls.has_key(key) && !STATED_BY_EVENTS.contains(&key);
+        let filter = parse(&self.filter)?.or_of_call(|term| term.field().is_some_and(|it| is_of_calls(it.head())));
+        Ok(filter.and(parse(self.category.map_or("", Category::term))?))
     }
 }
 
@@ -77,6 +77,18 @@ impl Views {
         let (range, texts) = (page.within(total), parse(&scope.filter)?.texts());
         let rows = search.page(range.clone())?.into_iter().map(|hit| row(hit, &texts)).collect();
         Ok(EventPage { start: range.start, total, is_counting, rows })
+    }
+
+    /// Whether any event matches. It waits for the first, or for the search to end.
+    pub fn has_events(&self, scope: &EventScope, job: &Job) -> Result<bool> {
+        loop {
+            let page = self.events(scope, Page { start: 0, count: 0 })?;
+            if page.total > 0 || !page.is_counting {
+                return Ok(page.total > 0);
+            }
+            job.check()?;
+            std::thread::sleep(FIRST_WAIT);
+        }
     }
 
     /// In a search of one run: the row of an event, or else of a call's first event.

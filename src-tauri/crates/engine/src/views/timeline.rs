@@ -32,7 +32,7 @@ pub struct TimelinePage {
     pub start: usize,
     pub total: usize,
     pub rows: Vec<TimelineRow>,
-    /// How many calls match, if the run is narrowed. When none does, all are shown.
+    /// How many calls match, if the run is narrowed. When none does, all are shown, unless a category is chosen.
     pub matches: Option<usize>,
 }
 
@@ -54,6 +54,7 @@ pub enum RowPlace {
 /// By call.
 pub(super) struct Matches {
     count: usize,
+    narrows: bool,
     matching: Vec<bool>,
     /// The matches and their ancestors.
     kept: Vec<bool>,
@@ -149,6 +150,9 @@ impl Views {
                 filter => outline.run.matching_calls(&parse(filter)?, &job)?,
             };
             if let Some(category) = scope.category {
+                if !matching.contains(&true) {
+                    matching.fill(true);
+                }
                 (0..).zip(&mut matching).for_each(|(call, holds)| *holds = *holds && category.holds(outline, call));
             }
             let mut kept = matching.clone();
@@ -157,7 +161,9 @@ impl Views {
                     kept[parent as usize] |= kept[call as usize];
                 }
             }
-            Ok(Matches { count: matching.iter().filter(|holds| **holds).count(), matching, kept })
+            let count = matching.iter().filter(|holds| **holds).count();
+            // A filter that is about runs matches no call, and must not empty the timeline.
+            Ok(Matches { count, narrows: count > 0 || scope.category.is_some(), matching, kept })
         });
         matches.map(Some)
     }
@@ -171,8 +177,7 @@ impl Shown {
         }
     }
 
-    /// A filter that is about runs matches no call, and must not empty the timeline.
     fn narrowing(&self) -> Option<&Matches> {
-        self.matches.as_deref().filter(|matches| matches.count > 0)
+        self.matches.as_deref().filter(|matches| matches.narrows)
     }
 }

@@ -2,6 +2,7 @@
 
 mod adding;
 mod following;
+mod graphs;
 mod keeping;
 mod querying;
 

@@ -52,10 +52,24 @@ impl Filter {
     }
 
     /// Holds where both do.
-    pub fn and(mut self, other: Self) -> Self {
-        let root = Node::All(vec![self.root, other.root.shifted(self.leaves.len())]);
+    pub fn and(mut self, mut other: Self) -> Self {
+        other.root.replace_leaves(&mut |index| Node::Leaf(index + self.leaves.len()));
+        let root = Node::All(vec![self.root, other.root]);
         self.leaves.extend(other.leaves);
         Self { root, leaves: self.leaves }
+    }
+
+    /// For events: each of these terms also holds for an event if it holds for the row of its call.
+    pub fn or_of_call(mut self, is_wanted: impl Fn(&Term) -> bool) -> Self {
+        self.root.replace_leaves(&mut |index| match self.leaves[index].clone() {
+            Leaf::Term(mut term) if is_wanted(&term) => {
+                term.is_of_call = true;
+                self.leaves.push(Leaf::Term(term));
+                Node::Any(vec![Node::Leaf(self.leaves.len() - 1), Node::Leaf(index)])
+            }
+            _ => Node::Leaf(index),
+        });
+        self
     }
 
     /// Spells a value so that a filter takes it literally.
@@ -133,13 +147,11 @@ impl Node {
         answer
     }
 
-    fn shifted(self, by: usize) -> Self {
-        let each = |nodes: Vec<Self>| nodes.into_iter().map(|node| node.shifted(by)).collect();
+    fn replace_leaves(&mut self, with: &mut impl FnMut(usize) -> Self) {
         match self {
-            Self::Leaf(index) => Self::Leaf(index + by),
-            Self::Not(node) => Self::Not(Box::new(node.shifted(by))),
-            Self::All(nodes) => Self::All(each(nodes)),
-            Self::Any(nodes) => Self::Any(each(nodes)),
+            Self::Leaf(index) => *self = with(*index),
+            Self::Not(node) => node.replace_leaves(with),
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter_mut().for_each(|node| node.replace_leaves(with)),
         }
     }
 

@@ -171,6 +171,7 @@ pub struct Term {
     field: Option<FieldPath>,
     test: Test,
     needles: Vec<Needle>,
+    pub(super) is_of_call: bool,
 }
 
 impl Term {
@@ -182,7 +183,7 @@ impl Term {
             Test::EqualsNumber(..) | Test::Compares(..) | Test::Present => Vec::new(),
         };
         let needles = texts.into_iter().flat_map(sure_pieces).map(Needle::new).collect();
-        Self { field, test, needles }
+        Self { field, test, needles, is_of_call: false }
     }
 
     pub(super) fn contains(field: Option<&str>, text: &str) -> Self {
@@ -220,6 +221,11 @@ impl Term {
         self.field.as_ref()
     }
 
+    /// Whether, in a search of events, it is about the row of an event's call. See [`super::Filter::or_of_call`].
+    pub fn is_of_call(&self) -> bool {
+        self.is_of_call
+    }
+
     /// Texts that all stand in the folded form of any JSON that matches.
     pub fn needles(&self) -> &[Needle] {
         &self.needles
@@ -243,6 +249,7 @@ impl Term {
         match &self.test {
             Test::Present => !value.is_null(),
             Test::Contains(needle) => needle.is_in_a_value_of(value),
+            Test::Equals(parts) if parts == &["null"] && any_item(value, &|item| item.is_null()) => true,
             Test::Equals(parts) => any_text(&|text| fits(&fold(text), parts)),
             Test::EqualsNumber(spelled, quantity) => any_item(value, &|item| match item.as_str() {
                 Some(text) => fold(&text) == **spelled,

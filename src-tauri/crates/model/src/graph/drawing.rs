@@ -20,7 +20,7 @@ pub struct Drawing {
     pub defects: Vec<Defect>,
     /// What the audit could not check, and why.
     pub notes: Vec<String>,
-    /// What was too much to draw.
+    /// What was too much to draw, or has no place in the drawing.
     pub left_out: Vec<String>,
 }
 
@@ -96,7 +96,7 @@ pub struct DrawnEdge {
 #[ts(export)]
 pub struct DrawnLoop {
     pub nodes: Vec<u32>,
-    /// The node whose visits are the laps.
+    /// The node at which each lap starts.
     pub head: u32,
     pub laps: u32,
     pub max_laps: Option<u32>,
@@ -148,6 +148,8 @@ pub struct ReplayStop {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(export)]
 pub struct ReplayLap {
+    /// From 1 each time that the loop is entered.
+    pub number: u32,
     pub first: VisitIx,
     pub last: VisitIx,
     pub cost_usd: Option<f64>,

@@ -1,4 +1,4 @@
-//! A node was visited as often as it may be, or more.
+//! A loop ran as many laps as it may, or more.
 
 use std::cmp::{Ordering, Reverse};
 
@@ -7,11 +7,12 @@ use rastro_model::{EventIx, EventType, Run, RunStatus, Severity};
 
 use super::{call_of, nodes, opening};
 use crate::findings::{FindingBuilder, FindingKind};
+use crate::graph::laps::{CappedLoop, capped_loops};
 
 pub(crate) const AT_CAP: FindingKind = FindingKind {
     name: "loop-at-cap",
     about: "A loop used every lap that it is allowed.",
-    detect: |run, _| nodes(run).filter_map(|node| capped(run, node, Ordering::Equal)).collect(),
+    detect: |run, _| capped(run, Ordering::Equal),
 };
 
 pub(crate) const RUNAWAY: FindingKind = FindingKind {
@@ -25,17 +26,19 @@ const LAPS_IF_STOPPED: u32 = 10;
 const LAPS_IF_UNFINISHED: u32 = 25;
 
 fn runaways(run: &Run) -> Vec<FindingBuilder> {
-    let past_cap: Vec<_> = nodes(run).filter_map(|node| capped(run, node, Ordering::Greater)).collect();
+    let past_cap = capped(run, Ordering::Greater);
     if past_cap.is_empty() { uncapped(run).into_iter().collect() } else { past_cap }
 }
 
-/// `wanted` is how the node's laps must compare with its cap.
-fn capped(run: &Run, node: NodeIx, wanted: Ordering) -> Option<FindingBuilder> {
-    let max_laps = run.overlay.declared_node(node)?.max_laps?;
-    let (name, laps) = (run.overlay.name(node), run.overlay.row(node)?.visits);
-    if laps.cmp(&max_laps) != wanted {
-        return None;
-    }
+/// `wanted` is how a loop's laps must compare with its cap.
+fn capped(run: &Run, wanted: Ordering) -> Vec<FindingBuilder> {
+    let loops = capped_loops(&run.overlay);
+    loops.iter().filter(|it| it.most_laps().cmp(&it.max_laps) == wanted).map(|it| against_cap(run, it)).collect()
+}
+
+fn against_cap(run: &Run, found: &CappedLoop) -> FindingBuilder {
+    let (name, stay) = (run.overlay.name(found.edge.to), found.longest_stay());
+    let (laps, max_laps) = (stay.len() as u32, found.max_laps);
     let finding = if laps == max_laps {
         let message = format!(
             "{name} ran lap {laps} of {max_laps}, the last one allowed; read why the earlier laps were sent back."
@@ -48,7 +51,9 @@ fn capped(run: &Run, node: NodeIx, wanted: Ordering) -> Option<FindingBuilder> {
         FindingBuilder::proven(Severity::Error, message)
     };
     let finding = finding.naming("node", name).naming("laps", laps).naming("max_laps", max_laps);
-    Some(on_lap(finding, run, node, laps.min(max_laps.saturating_add(1))))
+    let decisive = stay[laps.min(max_laps.saturating_add(1)) as usize - 1];
+    let openings = stay.iter().filter_map(|lap| lap.visit.and_then(|visit| opening(run, visit)).or(lap.event));
+    finding.shown_on(call_of(run, decisive.visit)).citing(openings)
 }
 
 fn uncapped(run: &Run) -> Option<FindingBuilder> {
@@ -61,7 +66,7 @@ fn uncapped(run: &Run) -> Option<FindingBuilder> {
         RunStatus::Unfinished => (None, LAPS_IF_UNFINISHED, "and the run has not ended"),
         RunStatus::Succeeded | RunStatus::Waiting => return None,
     };
-    let has_cap = |node| overlay.declared_node(node).is_some_and(|node| node.max_laps.is_some() || node.is_bounded);
+    let has_cap = |node| overlay.declared_node(node).is_some_and(|node| node.is_bounded);
     let (laps, _, node) = nodes(run)
         .filter(|&node| !has_cap(node))
         .filter_map(|node| Some((laps_of(overlay, node)?, Reverse(overlay.row(node)?.order?), node)))

@@ -20,13 +20,54 @@ const COMPARISONS: &[(&str, &str, bool)] = &[
     (">", ">", true),
 ];
 
-/// Whether the condition holds the outcome as a whole word.
+/// Words that deny what follows them.
+const DENIALS: &[&str] = &["not", "no", "non", "never", "neither", "nor", "unless", "except", "nao", "nem", "exceto"];
+
+/// Where a denial stops, unless brackets carry it on.
+const CONNECTIVES: &[&str] = &["and", "or", "but", "e", "ou", "mas", "&", "|", ",", ";"];
+
+/// Whether the condition holds the outcome as a whole word that it does not deny.
 pub fn covers(condition: &str, outcome: &str) -> bool {
     let (condition, outcome) = (plain(condition), plain(outcome));
-    let is_edge = |letter: Option<char>| letter.is_none_or(|letter| !letter.is_alphanumeric() && letter != '_');
+    let is_edge = |letter: Option<char>| letter.is_none_or(|letter| !is_in_word(letter));
     condition.match_indices(&outcome).any(|(at, _)| {
-        is_edge(condition[..at].chars().next_back()) && is_edge(condition[at + outcome.len()..].chars().next())
+        let (before, after) = (&condition[..at], &condition[at + outcome.len()..]);
+        is_edge(before.chars().next_back()) && is_edge(after.chars().next()) && ends_denied(before) == is_false(after)
     })
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// Whether what follows this text is denied, as after `not`, `!`, `x !=` or `x not in ('a',`.
+fn ends_denied(text: &str) -> bool {
+    let text = text.replace("n't", " not").replace("n’t", " not").replace("<>", "!");
+    // For each open bracket, whether its present clause is denied.
+    let mut clauses = vec![false];
+    let mut rest = text.as_str();
+    while let Some(first) = rest.chars().next() {
+        let word = rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len());
+        let (token, later) = rest.split_at(word.max(first.len_utf8()));
+        let last = clauses.len() - 1;
+        match token {
+            "(" | "[" | "{" => clauses.push(false),
+            ")" | "]" | "}" if last > 0 => drop(clauses.pop()),
+            "nor" | "nem" => clauses[last] = true,
+            "!" | "≠" | "¬" => clauses[last] ^= true,
+            _ if DENIALS.contains(&token) => clauses[last] ^= true,
+            _ if CONNECTIVES.contains(&token) => clauses[last] = false,
+            _ => {}
+        }
+        rest = later;
+    }
+    clauses.into_iter().fold(false, |outer, inner| outer != inner)
+}
+
+/// Whether the text goes on as in `== false` or `is not true`.
+fn is_false(text: &str) -> bool {
+    let text = text.replace([' ', '\'', '"', ']'], "");
+    ["=false", "==false", "===false", "isfalse", "!=true", "!==true", "isnottrue"].iter().any(|it| text.starts_with(it))
 }
 
 /// A decision's conditions by the words in them, so that each outcome is tried only on the few that may hold it.
@@ -36,8 +77,7 @@ pub struct WordIndex<'a> {
 }
 
 fn words(text: &str) -> Vec<String> {
-    let is_edge = |letter: char| !letter.is_alphanumeric() && letter != '_';
-    plain(text).split(is_edge).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    plain(text).split(|letter| !is_in_word(letter)).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
 impl<'a> WordIndex<'a> {
@@ -127,5 +167,37 @@ mod tests {
         assert!(covers("revisão pendente", "revisao"));
         assert!(!covers("disapproved", "approved"));
         assert!(!covers("not_approved", "approved"));
+    }
+
+    #[test]
+    fn a_denied_outcome_is_not_covered() {
+        let denied = [
+            "not approved",
+            "Não approved",
+            "!approved",
+            "verdict != 'approved'",
+            "is not yet approved",
+            "isn't approved",
+            "not (late or approved)",
+            "x not in ['late', 'approved']",
+            "neither late nor approved",
+            "approved == false",
+            "state['approved'] is False",
+            "late and not approved",
+            "non-approved",
+        ];
+        denied.iter().for_each(|condition| assert!(!covers(condition, "approved"), "{condition}"));
+        let affirmed = [
+            "not late and approved",
+            "approved and not late",
+            "not (late) or approved",
+            "not not approved",
+            "n != 3 && approved",
+            "not late, approved",
+            "approved != false",
+            "notably approved",
+        ];
+        affirmed.iter().for_each(|condition| assert!(covers(condition, "approved"), "{condition}"));
+        assert!(covers("not found", "not found") && covers("no", "no") && covers("yes or no", "no"));
     }
 }

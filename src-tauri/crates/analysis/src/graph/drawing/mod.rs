@@ -10,7 +10,7 @@ use std::iter::repeat;
 
 use foldhash::HashMap;
 use rastro_model::graph::{Drawing, DrawnFinding, Graph, JoinCount, Link, VisitIx};
-use rastro_model::{Finding, Run, Spend};
+use rastro_model::{CallKind, Finding, Run, Spend};
 use serde_json::Value;
 
 use super::alerts::{alert_of, nodes_named};
@@ -23,7 +23,7 @@ pub use together::Together;
 
 /// A graph on its own, with its audit. At most `max_nodes` are drawn.
 pub fn draw_graph(graph: &Graph, max_nodes: usize) -> Drawing {
-    Sheet::new(&blank(graph), max_nodes).finish()
+    Sheet::new(&blank(graph), max_nodes).finish(None)
 }
 
 /// A run on its graph, as it stood after the visit `until`, or at its end.
@@ -67,7 +67,8 @@ pub fn draw_run(run: &Run, until: Option<VisitIx>, max_nodes: usize) -> Drawing 
     for (_, finding) in marks(run).into_iter().filter(|(visit, _)| has_happened(*visit)) {
         pin(&mut sheet, finding);
     }
-    let mut drawing = sheet.finish();
+    let mut drawing = sheet.finish(until);
+    drawing.left_out.extend(calls_outside_nodes(run));
     for (index, visit, spend) in visits_in_loops(run, &drawing) {
         if has_happened(Some(visit)) {
             let found = &mut drawing.loops[index];
@@ -76,6 +77,22 @@ pub fn draw_run(run: &Run, until: Option<VisitIx>, max_nodes: usize) -> Drawing 
         }
     }
     drawing
+}
+
+/// Says why the nodes lack cost, where a run's model calls lie under none of them.
+pub fn calls_outside_nodes(run: &Run) -> Option<String> {
+    let mut is_inside = vec![false; run.calls.len()];
+    run.overlay.visits.iter().for_each(|visit| is_inside[visit.call as usize] = true);
+    for &call in &run.tree {
+        is_inside[call as usize] |= run.call(call).parent.is_some_and(|parent| is_inside[parent as usize]);
+    }
+    let outside = run.calls_of_kind(CallKind::Model).filter(|&(call, _)| !is_inside[call as usize]).count();
+    let (subject, whose) = if outside == 1 { ("model call lies", "its") } else { ("model calls lie", "their") };
+    (outside > 0 && !run.overlay.visits.is_empty()).then(|| {
+        format!(
+            "{outside} {subject} under no node, so no node has {whose} cost. Log a node's call_id as {whose} parent_id."
+        )
+    })
 }
 
 /// Each visit in a loop, after the loop's index and with what it adds to the loop: nothing, if it lies inside another.

@@ -6,6 +6,7 @@ use rastro_model::{CallStatus, Run};
 
 use super::{draw_run, marks, visits_in_loops};
 use crate::graph::alerts::alert_of;
+use crate::graph::laps::{CappedLoop, capped_loops};
 use crate::graph::overlay::sum;
 
 /// About as many as the track has room for.
@@ -49,20 +50,30 @@ pub fn replay(run: &Run, max_nodes: usize) -> Replay {
     }
 }
 
-/// Each lap lasts from a visit of the loop's head to the last visit in the loop before the next.
+/// Each lap lasts from the visit that opens it to the last visit in the loop before the next.
 fn laps(run: &Run, drawing: &Drawing) -> Vec<ReplayLap> {
+    let overlay = &run.overlay;
     let labelled = drawing.loops.iter().enumerate().filter(|(_, found)| (2..=MAX_LAPS).contains(&found.laps));
     let Some((longest, found)) = labelled.max_by_key(|(_, found)| found.laps) else { return Vec::new() };
-    let head = &drawing.nodes[found.head as usize].row.node;
+    let is_head = |node| overlay.name(node) == drawing.nodes[found.head as usize].row.node;
+    let capped = capped_loops(overlay).into_iter();
+    let capped = capped.filter(|it| is_head(it.edge.to) && Some(it.max_laps) == found.max_laps);
+    let capped = capped.min_by_key(CappedLoop::prominence);
     let mut laps: Vec<ReplayLap> = Vec::new();
     for (_, visit, spend) in visits_in_loops(run, drawing).into_iter().filter(|(index, ..)| *index == longest) {
-        if run.overlay.name(run.overlay.visit(visit).node) == head {
-            let is_at_cap = found.max_laps.is_some_and(|cap| laps.len() as u32 + 1 >= cap);
-            laps.push(ReplayLap { first: visit, last: visit, cost_usd: None, is_at_cap });
+        let node = overlay.visit(visit).node;
+        let opened = match &capped {
+            Some(capped) if !capped.nodes.contains(&node) => continue,
+            Some(capped) => capped.laps.get(laps.len()).filter(|lap| lap.visit <= Some(visit)).map(|lap| lap.number),
+            None => is_head(node).then_some(laps.len() as u32 + 1),
+        };
+        if let Some(number) = opened {
+            let is_at_cap = found.max_laps.is_some_and(|cap| number >= cap);
+            laps.push(ReplayLap { number, first: visit, last: visit, cost_usd: None, is_at_cap });
         }
         if let Some(lap) = laps.last_mut() {
             (lap.last, lap.cost_usd) = (visit, sum(lap.cost_usd, spend.cost_usd));
         }
     }
-    laps
+    if laps.len() > MAX_STOPS { Vec::new() } else { laps }
 }

@@ -6,9 +6,10 @@ use foldhash::HashMap;
 use rastro_model::Severity;
 use rastro_model::graph::{
     Drawing, DrawnEdge, DrawnLoop, DrawnNode, GraphBasis, Link, Node, NodeAlert, NodeIx, NodeKind, NodeRow, Overlay,
-    When,
+    VisitIx, When,
 };
 
+use crate::graph::laps::{CappedLoop, capped_loops};
 use crate::graph::{audit, shape};
 
 /// More edges than this for each node allowed would hide the nodes, and take long to lay out.
@@ -134,12 +135,13 @@ impl<'a> Sheet<'a> {
         Some(&mut self.drawing.edges[*self.edges_by_name.get(name)? as usize])
     }
 
-    /// Adds the loops and the audit.
-    pub fn finish(mut self) -> Drawing {
+    /// Adds the audit, and the loops as they stood after the visit `until`.
+    pub fn finish(mut self, until: Option<VisitIx>) -> Drawing {
         let links: Vec<Link> = self.drawing.edges.iter().map(|edge| Link { from: edge.from, to: edge.to }).collect();
         let sets = shape::cycles(self.drawing.nodes.len(), &links);
         let loop_of = shape::membership(self.drawing.nodes.len(), &sets);
-        self.drawing.loops = sets.into_iter().map(|nodes| self.drawn_loop(nodes)).collect();
+        let capped = capped_loops(self.overlay);
+        self.drawing.loops = sets.into_iter().map(|nodes| self.drawn_loop(nodes, &capped, until)).collect();
         let found = self.overlay.declared.as_ref().map(audit).unwrap_or_default();
         self.drawing.notes.extend(found.notes);
         for defect in found.defects {
@@ -159,9 +161,9 @@ impl<'a> Sheet<'a> {
         self.drawing
     }
 
-    fn drawn_loop(&self, nodes: Vec<u32>) -> DrawnLoop {
+    /// Loops that share nodes are drawn as one. Its laps are those of the one in trouble, or else of the outermost.
+    fn drawn_loop(&self, nodes: Vec<u32>, capped: &[CappedLoop], until: Option<VisitIx>) -> DrawnLoop {
         let node = |index: u32| &self.drawing.nodes[index as usize];
-        let cap = |index: u32| self.overlay.declared_node(self.places[index as usize]).and_then(|node| node.max_laps);
         let alert = |index: u32| {
             let findings = node(index).findings.iter().map(|&finding| &self.drawing.findings[finding as usize]);
             let of_loops = findings.filter(|found| matches!(&*found.finding, "loop-at-cap" | "runaway-loop"));
@@ -169,19 +171,18 @@ impl<'a> Sheet<'a> {
                 .map(|found| if found.severity == Severity::Error { NodeAlert::Red } else { NodeAlert::Amber })
                 .min()
         };
-        let claim = |&index: &u32| {
-            let row = &node(index).row;
-            (alert(index).is_none(), alert(index), cap(index).is_none(), Reverse(row.visits), row.order)
+        let claim = |&index: &u32| (alert(index).is_none(), alert(index), Reverse(node(index).row.visits));
+        let busiest = nodes.iter().copied().min_by_key(|index| (claim(index), node(*index).row.order)).unwrap_or(0);
+        let head_of = |found: &CappedLoop| self.node_of[found.edge.to as usize].filter(|head| nodes.contains(head));
+        let counted = capped.iter().filter_map(|found| Some((head_of(found)?, found)));
+        let counted = counted.min_by_key(|(_, found)| found.prominence());
+        let (head, laps, max_laps) = match counted.filter(|&(head, _)| alert(head) == alert(busiest)) {
+            Some((head, found)) => {
+                (head, until.map_or(found.most_laps(), |visit| found.lap_after(visit)), Some(found.max_laps))
+            }
+            None => (busiest, node(busiest).row.visits, None),
         };
-        let head = nodes.iter().copied().min_by_key(claim).unwrap_or_default();
-        DrawnLoop {
-            head,
-            laps: node(head).row.visits,
-            max_laps: cap(head),
-            alert: alert(head),
-            nodes,
-            ..DrawnLoop::default()
-        }
+        DrawnLoop { head, laps, max_laps, alert: alert(head), nodes, ..DrawnLoop::default() }
     }
 }
 
@@ -190,7 +191,6 @@ fn declarations(node: &Node) -> Vec<(String, String)> {
         ("Model", node.model.clone()),
         ("Outcomes", (!node.outcomes.is_empty()).then(|| node.outcomes.join(", "))),
         ("Expects", node.expects.map(|branches| format!("{branches} branches"))),
-        ("Laps", node.max_laps.map(|laps| format!("at most {laps}"))),
         ("Cost", node.max_cost_usd.map(|cost| format!("at most ${cost}"))),
         ("Tokens", node.max_tokens.map(|tokens| format!("at most {tokens}"))),
         ("Timeout", node.timeout_s.map(|seconds| format!("{seconds}s"))),

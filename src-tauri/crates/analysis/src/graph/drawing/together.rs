@@ -91,7 +91,7 @@ impl Together {
                 (edge.taken, edge.runs) = (times, runs);
             }
         }
-        sheet.finish()
+        sheet.finish(None)
     }
 }
 

@@ -6,6 +6,8 @@ mod rows;
 mod sequence;
 mod visits;
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use rastro_model::graph::{EdgeIx, Graph, GraphBasis, Link, NodeIx, NodeKind, Overlay, Place, VisitIx};
 use rastro_model::{Call, CallKind, Event, EventIx, EventType, Run, Text};
@@ -15,11 +17,21 @@ pub use rows::{add_visit, sum};
 
 /// Whether a graph found beside a log holds every node that these events visit, and they visit some.
 pub fn covers(graph: &Graph, events: &[Event]) -> bool {
+    let visited = visited_nodes(events);
+    !visited.is_empty() && lacking(graph, &visited).is_empty()
+}
+
+pub fn visited_nodes(events: &[Event]) -> BTreeSet<&str> {
+    let visits = events.iter().filter(|event| event.event_type.call_kind() == Some(CallKind::Node));
+    let names: HashSet<&str> = visits.filter_map(|event| event.name.as_deref()).collect();
+    names.into_iter().filter(|name| !is_terminal(name)).collect()
+}
+
+/// Those of these nodes that the graph does not declare.
+pub fn lacking<'a>(graph: &Graph, nodes: &BTreeSet<&'a str>) -> Vec<&'a str> {
     let declared = graph.nodes.iter().filter(|node| node.kind != Some(NodeKind::Unknown));
     let declared: HashSet<&str> = declared.map(|node| node.id.as_str()).collect();
-    let visits = events.iter().filter(|event| event.event_type.call_kind() == Some(CallKind::Node));
-    let mut names = visits.filter_map(|event| event.name.as_deref()).filter(|name| !is_terminal(name)).peekable();
-    names.peek().is_some() && names.all(|name| declared.contains(name))
+    nodes.iter().copied().filter(|name| !declared.contains(name)).collect()
 }
 
 /// Lays a run over its graph. The run has its row, calls, tree and spend, but no findings yet.
