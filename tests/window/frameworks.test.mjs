@@ -15,7 +15,7 @@ test("LangGraph's own telemetry shows the approved poster beside the published o
     await waitFor("both pictures", async () => `${await app.run(widths)}` === "256,256");
 
     await app.keys("3");
-    assert.match(await app.text(".graph-node", "create"), /\$0\.0000\d+|<\$0\.\d+/);
+    assert.match(await app.text(".graph-node", "create"), /\$0\.000\d+/);
     for (const node of ["fit", "review", "retouch", "publish"]) await app.find(".graph-node", node);
     await app.checkAccessibility();
   }));
