@@ -6,6 +6,7 @@ import { Uncompared } from "../artifacts/Uncompared";
 import type { ApprovalCard } from "../bindings/ApprovalCard";
 import { useTimes } from "../bridge/library";
 import { Button } from "../components";
+import { Diff } from "../detail/Diff";
 import { formatDuration } from "../format";
 import { go, select } from "../state/view";
 import { Arguments } from "./Arguments";
@@ -106,6 +107,7 @@ function Body({ card }: { card: ApprovalCard }) {
           sign={<b className="approval-equal">{used?.same_artifact ? "=" : "?"}</b>}
         />
       )}
+      {card.edits && <Diff edits={card.edits} />}
       {hasArguments && <Arguments card={card} />}
     </Beside>
   );

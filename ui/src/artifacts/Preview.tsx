@@ -2,6 +2,7 @@ import { File, FileText, FolderSearch } from "lucide-react";
 import type { ShownArtifact } from "../bindings/ShownArtifact";
 import { act, useAnswer } from "../bridge/api";
 import { Button } from "../components";
+import { Markdown } from "../components/Markdown";
 import { formatBytes, sentenceCase } from "../format";
 import { notify } from "../state/notices";
 import { go } from "../state/view";
@@ -41,12 +42,14 @@ export function Preview({ artifact }: { artifact: ShownArtifact }) {
   }
   if (isLoading) return null;
   if (text) {
+    const isMarkdown = found.media_type === "text/markdown";
     return (
       // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
-      <pre className="artifact-text code" tabIndex={0} data-scrolls>
-        {text.text || <span className="muted">The file is empty.</span>}
+      <div className={isMarkdown ? "artifact-text" : "artifact-text code"} tabIndex={0} data-scrolls>
+        {isMarkdown ? <Markdown text={text.text} /> : text.text}
+        {!text.text && <span className="muted">The file is empty.</span>}
         {text.cut && <span className="muted">{`\n… the start of ${formatBytes(found.size_bytes ?? 0)}`}</span>}
-      </pre>
+      </div>
     );
   }
   const Icon = hash ? File : STATES[found.state].icon;

@@ -1,6 +1,4 @@
 import { useState } from "react";
-import Markdown, { type Components } from "react-markdown";
-import remarkGfm from "remark-gfm";
 import { InlinePicture } from "../artifacts/Preview";
 import type { ChatBlock } from "../bindings/ChatBlock";
 import type { Conversation as Data } from "../bindings/Conversation";
@@ -8,41 +6,12 @@ import type { EventId } from "../bindings/EventId";
 import type { Excerpt } from "../bindings/Excerpt";
 import { JsonTree, KindIcon } from "../components";
 import { useGrowing, type ValueSource } from "../components/JsonTree";
+import { Markdown } from "../components/Markdown";
 import { formatBytes, plural, sentenceCase } from "../format";
 import { valueSource } from "./source";
 
 const FIRST_CHARACTERS = 900;
 const FIRST_LINES = /^(?:.*\n){14}/;
-/** Parsing more Markdown than this would hold up the window. */
-const MOST_MARKDOWN = 20_000;
-
-const heading: Components["h1"] = ({ children }) => (
-  <p>
-    <b>{children}</b>
-  </p>
-);
-
-/** Nothing that a log wrote may be followed or loaded, so links and images show their addresses as text. */
-const INERT: Components = {
-  a: ({ children, href }) => (
-    <>
-      {children}
-      {href && children !== href && <code className="muted"> ({href})</code>}
-    </>
-  ),
-  img: ({ alt, src }) => (
-    <code className="muted">
-      [image: {alt} {String(src)}]
-    </code>
-  ),
-  input: ({ checked }) => (checked ? "☑" : "☐"),
-  h1: heading,
-  h2: heading,
-  h3: heading,
-  h4: heading,
-  h5: heading,
-  h6: heading,
-};
 
 interface ConversationProps {
   runId: string;
@@ -136,15 +105,7 @@ export function LongText({
   }
   return (
     <div>
-      {isMarkdown && text.length <= MOST_MARKDOWN ? (
-        <div className="prose">
-          <Markdown remarkPlugins={[remarkGfm]} components={INERT} urlTransform={(url) => url}>
-            {text}
-          </Markdown>
-        </div>
-      ) : (
-        <div className="long-text">{text}</div>
-      )}
+      {isMarkdown ? <Markdown text={text} /> : <div className="long-text">{text}</div>}
       {(isFolded || value.next !== null) && (
         <button type="button" className="link" onClick={showMore}>
           Show more of {formatBytes(value.size)}

@@ -196,7 +196,7 @@ impl List<'_> {
     /// Only a path in the scope itself names a file to show. One among a tool's arguments may be any file's.
     fn add_approval(&mut self, Approval { row, call, uses }: &Approval) {
         let (run, request) = (self.run, self.run.call(*call).begins());
-        let names_file = crate::approvals::scope_field(run.event(request), "path").is_some();
+        let names_file = crate::approval_fields::scope_field(run.event(request), "path").is_some();
         let mut named = |refs: &[String], path: &Option<String>, event: EventIx| match path {
             Some(path) if refs.is_empty() && names_file => vec![self.ref_of_path(path, event)],
             Some(path) if refs.is_empty() => self.made_at(path, event).into_iter().collect(),

@@ -1,16 +1,13 @@
 //! A call in one line: its command, its path, its query, or the first words said.
 
-use std::borrow::Cow;
-
 use rastro_model::{CallIx, CallKind, Json, Run};
 
+use crate::arguments::{PATH_KEYS, args_of, first_text};
 use crate::changes::{edits_in, relative_path};
 use crate::wording::listed;
 
 const MOST_LETTERS: usize = 200;
 
-pub(crate) const PATH_KEYS: &[&str] =
-    &["file_path", "filePath", "path", "absolute_path", "target_file", "notebook_path", "filename", "file"];
 const COMMAND_KEYS: &[&str] = &["command", "cmd", "commands"];
 const QUERY_KEYS: &[&str] = &["query", "q", "pattern", "regex", "search_term", "glob_pattern", "url"];
 const TITLE_KEYS: &[&str] =
@@ -54,13 +51,6 @@ pub fn is_about_a_path(run: &Run, call: CallIx) -> bool {
 
 pub(crate) fn tool_summary(run: &Run, call: CallIx) -> Option<(Subject, String)> {
     summarise(run, run.call(call).label(), args_of(run, call)?)
-}
-
-/// A retry may leave its arguments to the attempt before it.
-pub(crate) fn args_of(run: &Run, call: CallIx) -> Option<Json<'_>> {
-    const ATTEMPTS_SEARCHED: usize = 16;
-    let attempts = std::iter::successors(Some(call), |&call| run.call(call).previous_attempt);
-    attempts.take(ATTEMPTS_SEARCHED).find_map(|attempt| run.call_field(attempt, "args"))
 }
 
 fn summarise(run: &Run, tool: &str, args: Json<'_>) -> Option<(Subject, String)> {
@@ -110,13 +100,6 @@ fn command_line(command: Json<'_>) -> String {
         }
     }
     script.to_owned()
-}
-
-/// The text under the first of these keys that has one.
-pub(crate) fn first_text<'a>(object: Json<'a>, keys: &[&str]) -> Option<Cow<'a, str>> {
-    let ranked = object.entries().filter(|(_, value)| value.is_string());
-    let ranked = ranked.filter_map(|(key, value)| Some((keys.iter().position(|wanted| *wanted == key)?, value)));
-    ranked.min_by_key(|(rank, _)| *rank)?.1.as_str()
 }
 
 /// The first line with anything on it, and an ellipsis if more follows.

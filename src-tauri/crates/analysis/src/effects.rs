@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rastro_model::{CallIx, CallKind, CallStatus, Decision, Effect, EventIx, EventType, Run};
 
-use crate::approvals;
+use crate::approval_fields;
 use crate::tools::{Access, ToolCall};
 
 pub(crate) fn derive(run: &mut Run, tools: &[ToolCall]) {
@@ -12,7 +12,7 @@ pub(crate) fn derive(run: &mut Run, tools: &[ToolCall]) {
     for tool in tools {
         let stated = stated_effect(run, tool.call);
         let denial = last_approval_inside.get(&tool.call).copied().flatten();
-        let denial = denial.filter(|&end| approvals::decision(run.event(end)) == Some(Decision::Denied));
+        let denial = denial.filter(|&end| approval_fields::decision(run.event(end)) == Some(Decision::Denied));
         let was_stopped = |_: &EventIx| !tool.went_right(run) && !stated.is_some_and(took_place);
         if let Some(denied_at) = denial.filter(was_stopped).map(|denial| run.event(denial).at) {
             let call = &mut run.calls[tool.call as usize];

@@ -2,7 +2,9 @@
 
 mod actions;
 mod answers;
+mod approval_fields;
 mod approvals;
+mod arguments;
 mod artifacts;
 mod attention;
 mod call_summary;

@@ -31,21 +31,13 @@ pub struct RetentionPreview {
     pub is_estimate: bool,
 }
 
-pub(crate) fn check(retention: &Retention) -> Result<(), String> {
-    let limits = [("max_age_days", retention.max_age_days), ("max_size_mb", retention.max_size_mb)];
-    match limits.into_iter().find(|(_, limit)| *limit == Some(0)) {
-        Some((name, _)) => Err(format!("`{name} = 0` would delete every run; to keep them all, leave `{name}` out")),
-        None => Ok(()),
-    }
-}
-
 fn is_too_old(retention: &Retention, last_event_at: Timestamp) -> bool {
     retention.max_age_days.is_some_and(|days| crate::now().millis_since(last_event_at) >= i64::from(days) * DAY_MS)
 }
 
 impl Engine {
     pub fn retention_preview(&self, retention: &Retention) -> Result<RetentionPreview> {
-        check(retention).map_err(Error::invalid)?;
+        crate::settings::check_retention(retention).map_err(Error::invalid)?;
         let runs = self.runs_past(retention)?;
         Ok(RetentionPreview {
             library: self.home().to_owned(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rastro_analysis::{FINDINGS, FindingKind, Prices};
 use rastro_formats::Masker;
-use rastro_model::settings::{Masking, Settings};
+use rastro_model::settings::{Masking, Retention, Settings};
 use toml_edit::{DocumentMut, Item, TableLike};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -33,8 +33,16 @@ pub(crate) fn load(home: &Path) -> Result<Settings> {
 
 fn check(settings: &Settings) -> Result<(), String> {
     settings.findings.off.iter().try_for_each(|name| FindingKind::named(name).map(drop))?;
-    crate::retention::check(&settings.retention)?;
+    check_retention(&settings.retention)?;
     settings.models.iter().try_for_each(|(model, price)| Prices::check(model, price))
+}
+
+pub(crate) fn check_retention(retention: &Retention) -> Result<(), String> {
+    let limits = [("max_age_days", retention.max_age_days), ("max_size_mb", retention.max_size_mb)];
+    match limits.into_iter().find(|(_, limit)| *limit == Some(0)) {
+        Some((name, _)) => Err(format!("`{name} = 0` would delete every run; to keep them all, leave `{name}` out")),
+        None => Ok(()),
+    }
 }
 
 impl Engine {

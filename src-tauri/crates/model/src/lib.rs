@@ -16,7 +16,7 @@ pub mod id;
 pub mod json;
 pub mod message;
 pub mod object;
-pub mod python;
+mod python;
 pub mod review;
 pub mod run;
 pub mod settings;

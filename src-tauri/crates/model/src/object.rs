@@ -143,9 +143,19 @@ impl Raw {
         let inner = || {
             let text = value.as_str()?;
             let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[', '"']))?;
-            Json::parse(text).map(Self::unpacked).ok().or_else(|| python::whole_literal(text))
+            Json::parse(text).map(Self::unpacked).ok().or_else(|| Self::from_python(text))
         };
         inner().unwrap_or_else(|| Self::of(value))
+    }
+
+    /// The value, if all of the text is one literal of Python's.
+    pub fn from_python(text: &str) -> Option<Self> {
+        python::whole_literal(text).map(|json| Self::of(Json::trusted(&json)))
+    }
+
+    /// The literal of Python's that the text starts with, and the text after it.
+    pub fn from_python_prefix(text: &str) -> Option<(Self, &str)> {
+        python::literal(text).map(|(json, rest)| (Self::of(Json::trusted(&json)), rest))
     }
 
     pub fn json(&self) -> Json<'_> {

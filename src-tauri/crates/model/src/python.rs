@@ -1,15 +1,14 @@
 //! Reads what Python's `repr` prints, which several SDKs log in place of JSON.
 
 use crate::Json;
-use crate::object::{Raw, push_quoted};
 
-/// The value, if all of the text is one literal.
-pub fn whole_literal(text: &str) -> Option<Raw> {
+/// The value as JSON, if all of the text is one literal.
+pub fn whole_literal(text: &str) -> Option<String> {
     literal(text).filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
 }
 
-/// The literal that the text starts with, and the text after it.
-pub fn literal(text: &str) -> Option<(Raw, &str)> {
+/// The literal that the text starts with, as JSON, and the text after it.
+pub fn literal(text: &str) -> Option<(String, &str)> {
     let (mut json, mut rest, mut depth) = (String::new(), text, 0_usize);
     loop {
         rest = rest.trim_start();
@@ -44,7 +43,7 @@ pub fn literal(text: &str) -> Option<(Raw, &str)> {
         }
         rest = &rest[len..];
         if depth == 0 {
-            return Some((Raw::of(Json::parse(&json).ok()?), rest));
+            return Json::parse(&json).is_ok().then_some((json, rest));
         }
     }
 }
@@ -77,7 +76,7 @@ fn string(text: &str, quote: char, json: &mut String) -> Option<usize> {
             letter => letter,
         });
     }
-    push_quoted(json, &value);
+    json.push_str(&serde_json::to_string(&value).ok()?);
     Some(text.len() - letters.as_str().len())
 }
 
@@ -87,7 +86,7 @@ mod tests {
 
     #[test]
     fn literals_become_json_and_other_text_does_not() {
-        let read = |text| whole_literal(text).map(|value| value.json().raw().to_owned());
+        let read = whole_literal;
         let json = r#"{"a":[1],"it's":"é\n'","n":107505301260286111222,"ok":[true,null]}"#;
         let repr = r#"{'a': (1,), "it's": '\xe9\n\'', 'n': 107505301260286111222, 'ok': [True, None]}"#;
         assert_eq!(read(repr).as_deref(), Some(json));

@@ -5,30 +5,16 @@ mod uses;
 
 use rastro_model::object::{Raw, plain_text};
 use rastro_model::{
-    Approval, ApprovalRow, ApprovalUse, Call, CallIx, CallKind, CallStatus, Decision, Difference, Event, Json, Run,
-    StatedStatus, Verdict,
+    Approval, ApprovalRow, ApprovalUse, Call, CallIx, CallKind, CallStatus, Decision, Difference, Json, Run, Verdict,
 };
 
+use self::scope::Scope;
 pub use self::scope::differing_args;
-pub(crate) use self::scope::scope_field;
-use self::scope::{Scope, scope_value};
 use self::uses::Index;
+use crate::approval_fields::{decision, scope_value};
 use crate::effects::took_place;
 use crate::tools::ToolCall;
 use crate::wording::{artifact_name, brief, short_ref};
-
-/// Whatever does not grant an approval denies it. Nothing if the run went on and its log does not say how.
-pub(crate) fn decision(decided: &Event) -> Option<Decision> {
-    Some(match decided.text("decision").map(|word| word.to_ascii_lowercase()).as_deref() {
-        Some("approved" | "approve" | "granted" | "allowed" | "allow" | "accepted" | "yes" | "true") => {
-            Decision::Approved
-        }
-        Some("expired") => Decision::Expired,
-        Some("unrecorded") => return None,
-        None if decided.status == Some(StatedStatus::Succeeded) => Decision::Approved,
-        _ => Decision::Denied,
-    })
-}
 
 /// The tool call that an approval lies inside.
 pub(crate) fn gated_call(run: &Run, approval: CallIx) -> Option<CallIx> {

@@ -1,10 +1,9 @@
 //! What an approval allows, or what a call did, and where the two differ.
 
-use std::borrow::Cow;
-
 use rastro_model::object::Raw;
-use rastro_model::{Difference, Event, Json};
+use rastro_model::{Difference, Json};
 
+use crate::approval_fields::stated;
 use crate::artifacts::{normal_path, normal_ref, same_artifact};
 
 #[derive(Default)]
@@ -14,19 +13,6 @@ pub(super) struct Scope<'a> {
     pub destination: Option<String>,
     pub path: Option<String>,
     pub args: Option<Json<'a>>,
-}
-
-pub(crate) fn scope_field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, str>> {
-    scope_value(event, key).and_then(stated)
-}
-
-pub(super) fn scope_value<'a>(event: &'a Event, key: &str) -> Option<Json<'a>> {
-    event.field("scope").and_then(|scope| scope.get(key)).or_else(|| event.field(key))
-}
-
-/// Text as it is, and a list or object as its JSON.
-pub(super) fn stated(value: Json<'_>) -> Option<Cow<'_, str>> {
-    Some(value.as_text().unwrap_or_else(|| value.to_value().to_string().into())).filter(|text| !text.is_empty())
 }
 
 impl<'a> Scope<'a> {

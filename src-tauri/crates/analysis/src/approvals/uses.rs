@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use rastro_model::{Approval, Call, CallIx, Decision, Run};
 
 use super::gated_call;
-use super::scope::{Scope, stated};
+use super::scope::Scope;
+use crate::approval_fields::stated;
 use crate::tools::ToolCall;
 
 /// So many of an action's latest approvals are compared in full. Older ones are found by artifact and destination.

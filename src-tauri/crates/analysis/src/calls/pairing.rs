@@ -9,7 +9,7 @@ use rastro_model::{
 };
 
 use super::tree::{Ids, KINDS, Series};
-use crate::approvals;
+use crate::approval_fields;
 
 /// The calls in order of their start, the call of each start and ending, and an index of the ids.
 pub(super) fn pair(events: &[Event]) -> (Vec<Call>, Vec<Option<CallIx>>, Ids<'_>) {
@@ -198,7 +198,7 @@ fn implied_start(ending: &Event) -> Option<Timestamp> {
 
 fn name(event: &Event, kind: CallKind) -> Option<Text> {
     match kind {
-        CallKind::Approval => approvals::scope_field(event, "action").map(Text::from),
+        CallKind::Approval => approval_fields::scope_field(event, "action").map(Text::from),
         CallKind::Auth => event.text("provider").map(Text::from),
         _ => event.name.clone(),
     }
@@ -206,7 +206,7 @@ fn name(event: &Event, kind: CallKind) -> Option<Text> {
 
 fn status(ending: &Event, phase: Phase) -> CallStatus {
     match phase {
-        Phase::Decided if approvals::decision(ending) == Some(Decision::Approved) => CallStatus::Succeeded,
+        Phase::Decided if approval_fields::decision(ending) == Some(Decision::Approved) => CallStatus::Succeeded,
         _ if ending.status == Some(StatedStatus::Cancelled) => CallStatus::Cancelled,
         Phase::Succeeded => CallStatus::Succeeded,
         Phase::Failed => CallStatus::Failed,

@@ -53,7 +53,7 @@ pub fn files_changed(run: &Run) -> usize {
 
 /// What an editing call did, or tried to do, to each file.
 pub fn edits_of(run: &Run, call: CallIx) -> Vec<FileEdit> {
-    edits_with(run, call, crate::call_summary::args_of(run, call))
+    edits_with(run, call, crate::arguments::args_of(run, call))
 }
 
 /// The result's word goes before the arguments', which fill in the lines that it leaves out.

@@ -5,7 +5,7 @@ use rastro_model::Json;
 
 use super::edit::{Content, FileEdit};
 use super::patch;
-use crate::call_summary::{PATH_KEYS, first_text};
+use crate::arguments::{PATH_KEYS, first_text};
 use crate::tools::names;
 
 const OLD_AND_NEW: [(&str, &str); 5] = [

@@ -10,7 +10,7 @@ use rastro_model::{
 
 use crate::findings::failed_step;
 use crate::wording::brief;
-use crate::{approvals, summary};
+use crate::{approval_fields, summary};
 
 pub fn explain(run: &Run) -> Explanation {
     let id = |call: CallIx| run.call(call).call_id.to_string();
@@ -104,7 +104,7 @@ pub(super) fn stopped_by(run: &Run) -> Option<Stopper> {
         Some(Stopper { name: actor.or_else(|| stated("role"))?.into_owned(), is_role, call })
     };
     let is_refusal = |call: &Call, end| match call.kind {
-        CallKind::Approval => approvals::decision(run.event(end)) == Some(Decision::Denied),
+        CallKind::Approval => approval_fields::decision(run.event(end)) == Some(Decision::Denied),
         CallKind::Auth => call.status == CallStatus::Cancelled && !super::waits::has_expired(run, call),
         _ => false,
     };

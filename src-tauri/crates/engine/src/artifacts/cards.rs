@@ -13,6 +13,7 @@ use ts_rs::TS;
 use super::arguments::{Argument, shown, side_by_side};
 use super::headline::{deed, headline};
 use super::lineage::{Lineage, ShownArtifact};
+use crate::views::Edits;
 use crate::{OpenRun, Result};
 
 const PAGE: usize = 12;
@@ -59,6 +60,8 @@ pub struct ApprovalCard {
     /// What the person was asked, where the log has more than the scope.
     pub question: Option<String>,
     pub arguments: Vec<Argument>,
+    /// What they would do to files, if the action is an edit.
+    pub edits: Option<Edits>,
     /// The artifact that the scope names. Of several, one that the use left out.
     pub asked: Option<ShownArtifact>,
     /// All of them, if it names several.
@@ -190,6 +193,11 @@ fn card(run: &OpenRun, lineage: &Lineage<'_>, approval: &Approval) -> Result<App
         is_bare_pause,
         question: request.get("input").and_then(question),
         arguments: args.map(|args| side_by_side(proposed, args, used_args)).unwrap_or_default(),
+        edits: row
+            .action
+            .as_deref()
+            .zip(args)
+            .and_then(|(tool, args)| Edits::of(&rastro_analysis::edits_in(tool, args))),
         asked: asked_at.map(|at| lineage.show(at)),
         asked_files: files(lineage, &asked),
         used,

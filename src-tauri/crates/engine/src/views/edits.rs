@@ -9,7 +9,7 @@ use super::excerpt::clip;
 const MOST_LINES: usize = 400;
 const MOST_LINE_BYTES: usize = 1000;
 
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 #[ts(export)]
 pub struct Edits {
     pub lines: Vec<(LineKind, String)>,

@@ -35,7 +35,7 @@ impl Failure {
         let (name, rest) = head.split_at(name_len.unwrap_or(head.len()));
         let is_class = name.rsplit('.').next().is_some_and(|class| class.starts_with(char::is_uppercase));
         if is_class && let Some(arguments) = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-            let message = rastro_model::python::whole_literal(arguments)
+            let message = rastro_model::object::Raw::from_python(arguments)
                 .and_then(|value| Some(value.json().as_str()?.into_owned()));
             Self::new(Some(name), message.as_deref().unwrap_or(arguments), stack)
         } else if is_class

@@ -1,7 +1,7 @@
 //! What LangGraph leaves in spans, whichever SDK wrote them: nodes, interrupts and resumes.
 
+use rastro_model::Json;
 use rastro_model::object::{Raw, first_of, items_of, owned_text};
-use rastro_model::{Json, python};
 
 use super::langchain;
 use crate::spans::pauses::{Answer, Request, Tie};
@@ -114,11 +114,14 @@ fn listed(item: Json<'_>) -> Vec<Interrupt> {
 fn printed(text: &str) -> Vec<Interrupt> {
     let read = |fields: &str| {
         // A value that is no literal, such as a dataclass, stays the text that Python printed.
-        let (value, rest) = python::literal(fields).unwrap_or_else(|| {
+        let (value, rest) = Raw::from_python_prefix(fields).unwrap_or_else(|| {
             let (value, rest) = fields.split_at(fields.rfind(", id='").unwrap_or(fields.len()));
             (Raw::of(value), rest)
         });
-        let id = rest.strip_prefix(", id=").and_then(python::literal).and_then(|(id, _)| owned_text(Some(id.json())));
+        let id = rest
+            .strip_prefix(", id=")
+            .and_then(Raw::from_python_prefix)
+            .and_then(|(id, _)| owned_text(Some(id.json())));
         Interrupt { id, value: Some(value) }
     };
     text.split("Interrupt(value=").skip(1).map(read).collect()
@@ -132,7 +135,7 @@ fn resume_value(input: Json<'_>, is_root: bool) -> Option<Raw> {
         return command.get("resume").filter(|_| is_command || command.get("lg_name").is_some()).map(Raw::of);
     };
     let (_, value) = text.strip_prefix("Command(")?.split_once("resume=")?;
-    Some(python::literal(value).map_or_else(|| Raw::of(value), |(value, _)| value))
+    Some(Raw::from_python_prefix(value).map_or_else(|| Raw::of(value), |(value, _)| value))
 }
 
 /// A resume has one value for whatever waits, or a value under the id of each interrupt.

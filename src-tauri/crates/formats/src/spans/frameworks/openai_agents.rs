@@ -1,7 +1,6 @@
 //! The OpenAI Agents SDK. A tool that waits for approval leaves a span with no output, and only a refusal is recorded.
 
 use rastro_model::object::{Raw, owned_text};
-use rastro_model::python;
 
 use crate::spans::conventions::OtelSpan;
 use crate::spans::{Kind, Span, SpanEvent};
@@ -22,7 +21,7 @@ pub fn adapt(OtelSpan { span, attributes, scope, .. }: &mut OtelSpan) {
         hand_off(span, attributes.text(&["input.value"]), to);
     }
     if let Some(rest) = span.failure.as_ref().and_then(|failure| failure.message.strip_prefix(TRIPPED)) {
-        let data = python::whole_literal(rest.trim_start_matches([':', ' ']));
+        let data = Raw::from_python(rest.trim_start_matches([':', ' ']));
         trip(span, data.and_then(|data| owned_text(data.json().get("guardrail"))));
     }
 }
