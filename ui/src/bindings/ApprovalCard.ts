@@ -2,6 +2,7 @@
 import type { ApprovalArgument } from "./ApprovalArgument";
 import type { ApprovalRow } from "./ApprovalRow";
 import type { CallId } from "./CallId";
+import type { Edits } from "./Edits";
 import type { EventId } from "./EventId";
 import type { ShownArtifact } from "./ShownArtifact";
 import type { ShownUse } from "./ShownUse";
@@ -20,6 +21,10 @@ is_bare_pause: boolean,
  * What the person was asked, where the log has more than the scope.
  */
 question: string | null, arguments: Array<ApprovalArgument>, 
+/**
+ * What they would do to files, if the action is an edit.
+ */
+edits: Edits | null, 
 /**
  * The artifact that the scope names. Of several, one that the use left out.
  */
