@@ -26,7 +26,9 @@ pub use links::LinkTable;
 pub use mask::{LEFT_OUT, Masker, ShortMarkers, markers_in, with_short_markers};
 pub use pictures::InlinePicture;
 pub use reader::Reader;
-pub use spans::request::{logs_in_json, logs_in_protobuf, spanless_logs, spans_in_json, spans_in_protobuf};
+pub use spans::request::{
+    from_first_resource, logs_in_json, logs_in_protobuf, spanless_logs, spans_in_json, spans_in_protobuf,
+};
 
 /// The engine's number for one file, or for the spans received over HTTP.
 pub type SourceId = u32;

@@ -177,7 +177,7 @@ mod tests {
 
     use super::*;
 
-    const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\xff\xff\xff and enough bytes to be more than an example";
+    const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\xff\xff\xff and enough bytes to be more than an example";
 
     /// The event without its list, and the bytes that were kept.
     fn taken(event: &str) -> Option<(String, Vec<Vec<u8>>)> {

@@ -145,7 +145,7 @@ mod tests {
 
     use super::*;
 
-    const MARKUP: &str = "([-+=#>*_`~|<&!\\[\\]()\\\\.:/a1 \n]|<b>|&amp;|```|http://a.b|\\[a\\]\\(b\\)){0,24}";
+    const MARKUP: &str = "([-+=#>*_`~|<&!\\[\\]()\\\\.:/a1 \n]|<b>|&amp;|```|http://a\\.b|\\[a\\]\\(b\\)){0,24}";
 
     fn parsed(markdown: &str) -> Vec<Event<'_>> {
         Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).collect()

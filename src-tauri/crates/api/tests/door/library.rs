@@ -10,7 +10,8 @@ fn a_load_tells_its_run_and_what_it_skipped() {
     let window = Window::new();
     let [start, end] = tool_call(Some("a"), "read", 1);
     let loaded = window.add("run.jsonl", &[start, json!({ "type": "tool.failed", "at": "soon" }), end]);
-    assert_eq!((&loaded["run_id"], &loaded["skipped"]), (&json!("r"), &json!(1)));
+    assert_eq!(loaded["run_id"], "r");
+    assert_eq!(window.ask("library.status", json!({}))["skipped"], 1);
     assert_eq!(window.ask("library.skipped_lines", json!({}))[0]["line"], 2);
 
     let failed = window.drop_file(&window.path("missing.jsonl"));

@@ -87,9 +87,10 @@ fn a_long_run_is_cut_to_size_and_says_so() {
 fn it_is_masked_by_the_settings_of_today() {
     let window = Window::new();
     let run_id = window.add("run.jsonl", &session(1, 2, "The order of ACME-0123 is late."))["run_id"].take();
-    let mut change = window.ask("library.settings", json!({}));
+    let shown = window.ask("library.settings", json!({}));
+    let mut change = shown.clone();
     change["masking"]["patterns"] = json!(["ACME-[0-9]+"]);
-    window.ask("checks.change_settings", json!({ "change": change }));
+    window.ask("checks.change_settings", json!({ "shown": shown, "change": change }));
     for name in ["run.html", "run.md"] {
         let report = window.report(&run_id, name);
         assert!(report.contains("masked:") && !report.contains("ACME-0123"), "{name}");

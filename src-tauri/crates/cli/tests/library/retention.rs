@@ -32,7 +32,7 @@ fn what_a_limit_deletes_is_told_and_comes_back_when_it_is_lifted() {
     place.ok(&["note", "old", "Soon gone"]);
     place.write("library/settings.toml", "[retention]\nmax_age_days = 30\n");
     assert!(place.remarks(&["runs"]).contains("Deleted 1 run and 1 note"));
-    assert_eq!(place.remarks(&["add", "logs"]), "");
+    assert!(place.remarks(&["add", "logs"]).starts_with("Left out the forgotten or expired runs of 2 logs."));
 
     place.write("library/settings.toml", "");
     place.ok(&["add", "logs"]);

@@ -31,7 +31,7 @@ fn events_of_session(place: &Place, paths: &[&str]) -> String {
 fn logs_on_disk_are_read_again_and_the_others_keep_their_events() {
     let place = released();
     assert!(place.remarks(&["runs"]).contains("read 2 logs again, and kept the events of 2 others"));
-    assert_eq!(place.remarks(&["runs"]), "");
+    assert_eq!(place.remarks(&["runs", "--json"]), "");
     assert_eq!(events_of_session(&place, &[]), events_of_session(&place, &["logs/session.jsonl"]));
 
     let before = runs(&std::fs::read_to_string(fixture("libraries/upgrade/runs.jsonl")).unwrap());

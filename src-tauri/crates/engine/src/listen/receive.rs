@@ -78,6 +78,8 @@ impl Inbox {
         let (all, of_runs) = counts.map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?;
         let mut report = AddReport::default();
         if of_runs > 0 {
+            let body =
+                if matches!(encoding, Encoding::Json) { body } else { rastro_formats::from_first_resource(body) };
             // An exporter sends again after a 503, and never after a 400.
             report = self.live.lock().feed(body).map_err(|error| match error.code {
                 ErrorCode::Invalid => Refusal::new(StatusCode::BAD_REQUEST, error),

@@ -69,7 +69,7 @@ fn requests_may_arrive_in_any_order() {
     for case in expected() {
         let text = recording(case.0);
         let mut lines: Vec<_> = text.lines().collect();
-        for round in 0..3 {
+        for round in 0..if case.0 == "langchain-hitl" { 12 } else { 3 } {
             let library = Library::new();
             let mut live = library.engine.live("test");
             lines.iter().for_each(|line| _ = live.feed(line.as_bytes()).unwrap());

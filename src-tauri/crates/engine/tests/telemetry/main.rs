@@ -84,7 +84,7 @@ fn attributes(pairs: Value) -> Value {
 }
 
 fn nanos(seconds: f64) -> String {
-    (1_790_000_000_000_000_000 + (seconds * 1e9) as i64).to_string()
+    (1_790_000_000_000_000_000 + (seconds * 1e9).round() as i64).to_string()
 }
 
 /// The path is `trace/span` or `trace/parent/span`.

@@ -37,6 +37,18 @@ impl Emitted {
         all.iter().for_each(|event_id| self.withdraw(run_id, event_id, out));
     }
 
+    /// The ids of the decisions that it gave, and that this telling of its run no longer has.
+    pub fn decisions_missing_from(&self, run: &Run) -> Vec<String> {
+        let given = self.run_events.iter().map(|event| &event.id).filter(|id| id.contains("-interrupt"));
+        given.filter(|id| run.events.iter().all(|event| event.id != **id)).cloned().collect()
+    }
+
+    /// Gives an event again, if it has one of this id.
+    pub fn repeat(&self, run_id: &str, event_id: &str, out: &mut Output<'_>) {
+        let own = self.run_events.iter().find(|event| event.id == event_id);
+        own.into_iter().for_each(|event| out.translated(run_id, event));
+    }
+
     /// Gives out what has changed. Without a tree, the run has only events of its own.
     pub fn update(&mut self, tree: Option<&Tree<'_>>, mut run: Run, source: SourceId, out: &mut Output<'_>) {
         let holds: HashSet<_> = run.events.iter().map(|event| event.id.as_str()).collect();

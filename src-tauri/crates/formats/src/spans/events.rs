@@ -34,12 +34,14 @@ pub fn bounds(tree: &Tree<'_>, place: usize) -> Bounds {
     let tools = span.tools.as_ref().or(other.and_then(|other| other.tools.as_ref())).filter(|_| is_request);
     let helpers = role.helpers.iter().map(|name| Raw::of(Object::default().with("name", name)));
     let tools = tools.map(|tools| tools.json().items().map(Raw::of).chain(helpers).collect::<Vec<_>>());
+    // An id that only the model's reply has would depend on which spans were read together.
+    let needs_call_id = span.tool_call_id.is_some() || span.signs.pauses_without_output;
     let start = EventBuilder::start(&span.id, &format!("{word}.{opening}"), span.start, span.line)
         .with("parent_id", &span.parent_id)
         .with(word, name)
         .with("provider", provider)
         .with("step", step)
-        .with("tool_call_id", &role.tool_call_id)
+        .with("tool_call_id", role.tool_call_id.as_ref().filter(|_| needs_call_id))
         .with(if role.kind == Kind::Tool { "args" } else { "input" }, input)
         .with("tools", tools)
         .with("meta", meta);

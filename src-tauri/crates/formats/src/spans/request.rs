@@ -35,6 +35,18 @@ pub fn logs_in_protobuf(body: &[u8]) -> Result<(usize, usize), String> {
     counts.ok_or_else(|| "the body is not an ExportLogsServiceRequest".into())
 }
 
+/// A request in protobuf, without any unknown fields before its first resource, by which it is recognised.
+pub fn from_first_resource(mut body: &[u8]) -> &[u8] {
+    let mut rest = body;
+    while let Some((_, len)) =
+        protobuf::field_header(&mut rest).filter(|(tag, len)| *tag != ITEMS[0] && *len <= rest.len())
+    {
+        rest = &rest[len..];
+        body = rest;
+    }
+    body
+}
+
 fn in_json<T>(body: &[u8], key: &str, read: impl Fn(Json<'_>) -> Option<T>) -> Result<T, String> {
     let text = String::from_utf8_lossy(body);
     let request = Json::parse(&text).map_err(|error| format!("the body is not valid JSON: {error}"))?;

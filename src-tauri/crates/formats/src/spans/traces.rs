@@ -109,7 +109,12 @@ impl Traces {
         }
         reports.withdrawn.iter().for_each(|(run_id, event_id)| emitted.withdraw(run_id, event_id, out));
         let partners = [pauses.link(&run.id, out), reports.link(&run.id, out)].concat();
+        let (run_id, dropped) = (run.id.clone(), emitted.decisions_missing_from(&run));
         emitted.update(Some(&tree), run, source, out);
+        // It had answered a pause that a resume which arrived later really did, and both gave that decision one id.
+        for event_id in dropped {
+            self.emitted.values().for_each(|other| other.repeat(&run_id, &event_id, out));
+        }
         partners
     }
 

@@ -65,9 +65,8 @@ fn the_value_of_a_resume_decides() {
     ] {
         assert_eq!(decisions(value), ["denied"], "{value}");
     }
-    for value in [r#"{"resume":{"note":"no"}}"#, "null"] {
-        assert_eq!(decisions(value), ["approved"], "{value}");
-    }
+    assert_eq!(decisions(r#"{"resume":{"note":"no"}}"#), ["approved"]);
+    assert_eq!(decisions("null"), ["unrecorded"]);
     assert!(decisions("A new question").is_empty());
 }
 
