@@ -66,6 +66,20 @@ set_up_tests() {
   fi
 }
 
+set_up_stores() {
+  has node || fail "Node 20.19 or later is needed: see https://nodejs.org"
+  [[ $(uname) == Darwin ]] || install_debian_packages python3-venv openssl ca-certificates
+  local pins=$root/tests/remotes/stores/requirements.txt
+  if ! cmp -s "$pins" "$target/remotes/installed.txt"; then
+    step "Installing ClickHouse's engine and Phoenix from PyPI, into target/remotes"
+    python3 -m venv --clear "$target/remotes"
+    # uv takes a fraction of pip's time for these 150 packages.
+    "$target/remotes/bin/pip" install --quiet --disable-pip-version-check uv==0.13.15
+    "$target/remotes/bin/uv" pip install --quiet --python "$target/remotes/bin/python" --no-deps -r "$pins"
+    cp "$pins" "$target/remotes/installed.txt"
+  fi
+}
+
 set_up_peers() {
   [[ $(uname) == Linux ]] || fail "the benchmark runs on Linux"
   install_debian_packages ripgrep jq python3-venv

@@ -6,6 +6,7 @@ import { useLibrary } from "../bridge/watch";
 import { Boundary, Dialog, Switch } from "../components";
 import { fileName, formatCount, plural } from "../format";
 import { KeysDialog } from "../palette/KeysDialog";
+import { RemoteButton } from "../remote";
 import { SourceSwitches } from "../sources";
 import { useFrameCommands } from "../state/commands";
 import { useView, type ViewId } from "../state/view";
@@ -64,6 +65,7 @@ export function StatusBar({ runs }: { runs: number | undefined }) {
       {isReady && (
         <>
           <Boundary>
+            <RemoteButton />
             <SourceSwitches />
           </Boundary>
           <Switch checked={utc} onChange={setUtc} title="Show times in UTC rather than local time">

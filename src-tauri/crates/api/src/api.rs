@@ -30,6 +30,8 @@ pub struct Api {
     pub(crate) options: Arc<ReadOptions>,
     pub(crate) loads: Arc<Loads>,
     pub(crate) sources: Arc<Sources>,
+    /// The latest search or pull.
+    pub(crate) remote_work: Arc<Mutex<rastro_remote::Work>>,
     pub(crate) rules: Arc<Mutex<Option<Arc<Rules>>>>,
     pub(crate) last_alignment: Arc<LastAlignment>,
     settings_file: Arc<SettingsFile>,
@@ -85,6 +87,7 @@ impl Api {
             options: Arc::new(options),
             loads: Arc::default(),
             sources: Arc::default(),
+            remote_work: Arc::default(),
             rules: Arc::default(),
             last_alignment: Arc::default(),
             settings_file: Arc::default(),

@@ -140,6 +140,10 @@ impl Loads {
         state.notices.extend_from_slice(&report.notices);
     }
 
+    pub fn tell(&self, notices: Vec<String>) {
+        self.0.lock().notices.extend(notices);
+    }
+
     pub fn take_notices(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock().notices)
     }

@@ -122,24 +122,31 @@ impl Where {
 
 pub fn with_progress<T>(work: impl FnOnce(&Job) -> T) -> T {
     let job = &Job::default();
+    let show = |bar: &ProgressBar| {
+        let progress = job.progress();
+        bar.set_length(progress.total_bytes);
+        bar.set_position(progress.done_bytes);
+    };
+    with_bar("Reading {wide_bar} {bytes}/{total_bytes}", show, || work(job))
+}
+
+/// On a terminal, `show` keeps a bar up to date while the work lasts.
+pub fn with_bar<T>(template: &str, show: impl Fn(&ProgressBar) + Send, work: impl FnOnce() -> T) -> T {
     if !console::user_attended_stderr() {
-        return work(job);
+        return work();
     }
     let (working, done) = channel::<()>();
     std::thread::scope(|threads| {
         threads.spawn(move || {
-            let style = ProgressStyle::with_template("Reading {wide_bar} {bytes}/{total_bytes}")
-                .expect("the template is valid");
+            let style = ProgressStyle::with_template(template).expect("the template is valid");
             let bar = ProgressBar::no_length().with_style(style);
             while done.recv_timeout(BAR_AFTER) == Err(RecvTimeoutError::Timeout) {
-                let progress = job.progress();
-                bar.set_length(progress.total_bytes);
-                bar.set_position(progress.done_bytes);
+                show(&bar);
             }
             bar.finish_and_clear();
         });
         let _working = working;
-        work(job)
+        work()
     })
 }
 

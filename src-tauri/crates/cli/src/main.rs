@@ -54,6 +54,8 @@ enum Command {
     Share(commands::share::Command),
     #[command(flatten)]
     Listen(commands::listen::Command),
+    #[command(flatten)]
+    Remote(commands::remote::Command),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  rastro completions bash > ~/.local/share/bash-completion/completions/rastro")]
     Completions { shell: clap_complete::Shell },
@@ -70,6 +72,7 @@ impl Command {
             Self::Review(command) => command.run(),
             Self::Share(command) => command.run(),
             Self::Listen(command) => command.run(),
+            Self::Remote(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "rastro", &mut script);

@@ -7,6 +7,7 @@ pub mod conversation;
 pub mod graph;
 pub mod library;
 pub mod reading;
+pub mod remote;
 pub mod review;
 pub mod run;
 pub mod search;
@@ -23,6 +24,7 @@ const AREAS: &[&[Route]] = &[
     conversation::ROUTES,
     graph::ROUTES,
     library::ROUTES,
+    remote::ROUTES,
     review::ROUTES,
     run::ROUTES,
     search::ROUTES,

@@ -6,6 +6,7 @@ pub mod graph;
 pub mod library;
 pub mod listen;
 pub mod listing;
+pub mod remote;
 pub mod review;
 pub mod share;
 pub mod window;

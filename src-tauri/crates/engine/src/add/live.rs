@@ -15,6 +15,7 @@ pub struct Live {
     label: String,
     overrides: Overrides,
     mask_personal: bool,
+    by_name: bool,
     /// Absent before the first piece, and after a failure that may have left the reader ahead of the library.
     reading: Option<(Session, Option<SourceId>)>,
 }
@@ -23,13 +24,18 @@ impl Engine {
     /// `label` stands where a file's name would.
     pub fn live(self: &Arc<Self>, label: &str) -> Live {
         let (engine, label) = (self.clone(), label.to_owned());
-        Live { engine, label, overrides: Overrides::default(), mask_personal: false, reading: None }
+        Live { engine, label, overrides: Overrides::default(), mask_personal: false, by_name: false, reading: None }
     }
 }
 
 impl Live {
     pub fn with_options(self, options: &ReadOptions) -> Result<Self> {
         Ok(Self { overrides: options.read()?, mask_personal: options.mask_personal, ..self })
+    }
+
+    /// Whether the user has picked these very records, so that runs which were forgotten come back.
+    pub fn by_name(self, by_name: bool) -> Self {
+        Self { by_name, ..self }
     }
 
     /// Reads one piece, with what the earlier ones left to know, and commits it.
@@ -43,6 +49,7 @@ impl Live {
         let mut report = engine.batch(&self.overrides, mode, job, |batch| {
             session.begin(batch)?;
             let id = *source.insert(batch.stream_source(source, &self.label));
+            batch.named.extend(self.by_name.then_some(id));
             refusal = session.reader.read(id, &mut bytes, Position::default(), batch).err();
             Ok(Some(session.finish(batch, Vec::new())))
         })?;

@@ -83,7 +83,7 @@ impl AddReport {
     }
 
     /// Adds the report of a later batch.
-    fn absorb(&mut self, mut later: Self) {
+    pub fn absorb(&mut self, mut later: Self) {
         let listed: HashSet<&String> = self.run_ids.iter().collect();
         let before = later.run_ids.len() as u64;
         later.run_ids.retain(|run_id| !listed.contains(run_id));
