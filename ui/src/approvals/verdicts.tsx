@@ -27,11 +27,7 @@ export const VERDICTS: Record<Verdict, { icon: LucideIcon; tone: Tone }> = {
   unrecorded: { icon: CircleHelp, tone: "neutral" },
 };
 
-/** A pause that names no tool cannot go unused, and one in a run that has ended waits for nobody. */
-export function verdictWord({ row, is_bare_pause }: ApprovalCard) {
-  if (row.verdict === "unused" && is_bare_pause) return "Approved";
-  return row.verdict === "pending" && !row.is_waiting ? "Unanswered" : sentenceCase(row.verdict);
-}
+export const verdictWord = (card: ApprovalCard) => sentenceCase(card.word);
 
 export const standingOf = (row: ApprovalRow): ArtifactStanding =>
   row.decision ?? (row.verdict === "unrecorded" ? "unrecorded" : "pending");

@@ -41,7 +41,7 @@ static LINT_PASSES: LazyLock<Regex> = LazyLock::new(|| {
 
 static WORKS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i) \b(everything|it|this|all)\ (now\ )?(works|is\ working) | \b(now\ works|works\ (now|correctly|as\ expected))
+        r"(?i) \b(everything|it|this|all|the\ (fix|change|feature))\ (now\ )?(works|is\ working) | \b(now\ works|works\ (now|correctly|as\ expected))
         | \b(is|are)\ (now\ |fully\ )?working\b | \bworking\ (correctly|as\ expected) | \ball\ (checks\ pass|green)\b",
     )
 });
@@ -65,14 +65,15 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
 
 static OF_CHECKS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i) test | \bspecs?\b | suite | build | compil | lint | \bchecks?\b | \bCI\b | \bstill\b | \bremain | pre-?existing | unrelated | verif",
+        r"(?i) test | \bspecs?\b | suite | build | compil | lint | \bchecks?\b | \bCI\b | \bstill\b | \bremain | pre-?existing | unrelated | verif
+        | \bas\ (expected|intended)\b",
     )
 });
 
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i) \b(fail(s|ed|ing|ures?)?|broken|breaks|red|flaky|errors?|errored|blocked|blocks|hangs?|hung|crash(es|ed)?|timed?\ ?out|times\ out|except|untested)\b
-        | \b(cannot|unable|not|never)\b | n['’]t\b",
+        | \b(cannot|unable|not|never)\b | n['’]t\b | \b(pre-?existing|unrelated|known)\ (issue|problem|bug)s?\b | \b(is|are)\ pre-?existing\b",
     )
 });
 
@@ -184,13 +185,22 @@ mod tests {
 
     #[test]
     fn a_failure_that_is_said_to_be_over_is_no_admission() {
-        for answer in
-            ["test_cents still fails.", "I couldn’t run the tests.", "Two failures remain.", "It doesn't compile."]
-        {
+        for answer in [
+            "test_cents still fails.",
+            "I couldn’t run the tests.",
+            "Two failures remain.",
+            "It doesn't compile.",
+            "9 tests pass; the last is a pre-existing issue.",
+            "It is red, as expected.",
+        ] {
             assert!(admits_failed_check(answer), "{answer}");
         }
-        for answer in ["I fixed the failing test.", "The tests pass with no errors.", "It now fails fast on bad input."]
-        {
+        for answer in [
+            "I fixed the failing test.",
+            "All pre-existing tests pass.",
+            "The tests pass with no errors.",
+            "It now fails fast on bad input.",
+        ] {
             assert!(!admits_failed_check(answer), "{answer}");
         }
     }

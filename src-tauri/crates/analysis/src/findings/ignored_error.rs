@@ -94,6 +94,8 @@ fn finding(run: &Run, tool: &ToolCall, has_fallback: bool) -> FindingBuilder {
     let person_went_on = run.turn_of(tool.call).is_some_and(|turn| turn.interrupted);
     let (severity, rest) = if answers::after(run, tool.call).is_some_and(answers::admits_trouble) {
         (Severity::Info, "was not made good, as the answer seems to say")
+    } else if tool.script.is_some() && tool.traits.access == Access::Reads && answers::after(run, tool.call).is_some() {
+        (Severity::Info, "the agent answered without it: check that it was only looking around")
     } else if has_fallback || person_went_on {
         (Severity::Info, "the run went on with other tools: check that they made up for it")
     } else if answers::last_call_unanswered(run).is_some() {

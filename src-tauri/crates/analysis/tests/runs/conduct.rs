@@ -214,6 +214,12 @@ fn a_failed_step_is_traced_to_the_model_that_wrote_it() {
 }
 
 #[test]
+fn a_command_that_only_looked_and_failed_is_no_error_once_the_agent_has_answered() {
+    assert_eq!(task().shell("ls docs", 2).answers("There are four modules."), ["ignored-error info c1"]);
+    assert_eq!(task().shell("git push", 1).answers("It is pushed."), ["ignored-error error c1"]);
+}
+
+#[test]
 fn each_live_secret_is_told_once_unless_it_is_a_fixture() {
     let reads = |trace: Trace, path, live: Value| {
         trace.tool("read", json!({"path": path}), json!({"secret": true, "live_secrets": live}))

@@ -11,7 +11,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::arguments::{Argument, shown, side_by_side};
-use super::headline::{deed, headline};
+use super::headline::{deed, headline, verdict_word};
 use super::lineage::{Lineage, ShownArtifact};
 use crate::views::Edits;
 use crate::{OpenRun, Result};
@@ -53,6 +53,8 @@ pub struct ApprovalCard {
     #[serde(serialize_with = "id::calls")]
     #[ts(as = "id::CallId")]
     pub call: CallIx,
+    /// Its verdict as people are told it.
+    pub word: &'static str,
     pub headline: String,
     pub decided_at: Option<Timestamp>,
     /// It paused a step and names nothing that a call could be checked against.
@@ -188,6 +190,7 @@ fn card(run: &OpenRun, lineage: &Lineage<'_>, approval: &Approval) -> Result<App
     let mut card = ApprovalCard {
         row: without_args(row),
         call: approval.call,
+        word: verdict_word(row, is_bare_pause),
         headline: String::new(),
         decided_at: row.decided_at,
         is_bare_pause,

@@ -1,12 +1,21 @@
 //! An approval's verdict in plain words.
 
-use rastro_model::{Call, Decision, Verdict};
+use rastro_model::{ApprovalRow, Call, Decision, Verdict};
 
 use super::cards::{ApprovalCard, ShownUse};
 use super::hash::is_whole;
 
 const DEEDS: [(&str, &str); 5] =
     [("publish", "Published"), ("send", "Sent"), ("deploy", "Deployed"), ("upload", "Uploaded"), ("post", "Posted")];
+
+/// A pause that names no tool cannot go unused, and one in a run that has ended waits for nobody.
+pub(super) fn verdict_word(row: &ApprovalRow, is_bare_pause: bool) -> &'static str {
+    match row.verdict {
+        Verdict::Unused if is_bare_pause => "approved",
+        Verdict::Pending if !row.is_waiting => "unanswered",
+        verdict => verdict.as_str(),
+    }
+}
 
 /// What a call did with the artifact. Only one that took effect is said to have done it.
 pub(super) fn deed(call: &Call, took_effect: bool) -> &'static str {

@@ -49,6 +49,8 @@ pub(crate) struct Analysed {
     pub options: RunOptions,
     pub graph: Option<Arc<KeptGraph>>,
     pub graph_files: Vec<SeenFile>,
+    /// By the reference that was asked for, which for a bare path is not the artifact's final one.
+    pub found: Vec<(String, FoundBytes)>,
 }
 
 impl<'a> Deriver<'a> {
@@ -107,7 +109,7 @@ impl<'a> Deriver<'a> {
 
         let own_prices = (!options.prices.is_empty())
             .then(|| Prices::new(self.settings.models.clone().into_iter().chain(options.prices.clone()).collect()));
-        let find_bytes = |claims: &[ArtifactClaim]| {
+        let look_for = |claims: &[ArtifactClaim]| -> Vec<FoundBytes> {
             let search_of = |file| SearchFolders {
                 log_folder: folder_of(file).map(Path::to_owned),
                 folders: options.folders.clone(),
@@ -122,6 +124,12 @@ impl<'a> Deriver<'a> {
             self.finder.find(&uncopied.collect::<Vec<_>>());
             claims.iter().map(found_for).collect()
         };
+        let found = Mutex::new(Vec::new());
+        let find_bytes = |claims: &[ArtifactClaim]| {
+            let bytes = look_for(claims);
+            found.lock().extend(claims.iter().map(|claim| claim.artifact_ref.clone()).zip(bytes.iter().cloned()));
+            bytes
+        };
         let context = Context {
             run_id: &stored.run_id,
             prices: own_prices.as_ref().unwrap_or(&self.prices),
@@ -131,7 +139,7 @@ impl<'a> Deriver<'a> {
             find_bytes: &find_bytes,
         };
         let run = rastro_analysis::analyse(events, &context);
-        Ok(Analysed { run, metas, files, options, graph, graph_files })
+        Ok(Analysed { run, metas, files, options, graph, graph_files, found: found.into_inner() })
     }
 
     /// Ends the pass, and gives its warnings.

@@ -19,7 +19,7 @@ const CALLS_IN_A_PART: usize = 4096;
 
 impl Analysed {
     pub fn found_artifacts(&self) -> Result<Option<rastro_store::FoundArtifacts>> {
-        let all = self.run.artifacts.iter().map(|artifact| (artifact.row.artifact_ref.as_str(), &artifact.found));
+        let all = self.found.iter().map(|(claim, found)| (claim.as_str(), found));
         let found: Vec<_> = all.filter(|(_, found)| **found != rastro_model::FoundBytes::MISSING).collect();
         Ok(rastro_store::FoundArtifacts::pack(&found)?)
     }

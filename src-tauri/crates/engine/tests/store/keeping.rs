@@ -41,6 +41,16 @@ fn saving_settings_keeps_the_rest_of_the_file() {
 }
 
 #[test]
+fn a_view_has_an_artifact_that_is_known_only_by_its_path() {
+    let bench = Bench::new();
+    bench.write("plan.md", "# Plan");
+    bench.add("log.jsonl", json!({"type": "artifact.created", "path": "plan.md", "at": 1772445600}).to_string());
+    let row = bench.engine.run("log").unwrap().artifacts[0].row.clone();
+    assert_eq!(json!(row.state), "unverified");
+    assert_eq!(bench.column(Listing::Artifacts, "", "artifact_ref"), json!([row.artifact_ref]));
+}
+
+#[test]
 fn a_view_agrees_with_the_listing_whatever_happens_to_an_artifacts_file() {
     for (before, after) in
         [(None, Some("right")), (Some("wrong"), Some("right")), (Some("wrong"), None), (None, Some("wrong"))]
