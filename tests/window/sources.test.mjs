@@ -16,6 +16,8 @@ test("appended lines appear, and the selection stays", () => {
     return [join(home, "session.jsonl")];
   };
   return withWindow({ prepare }, async (app) => {
+    await app.find(".conversation");
+    await app.keys("1");
     await app.click("[role=treeitem]", "Bash");
     await app.find("#detail", "pytest");
     await app.click("[role=switch]", "Follow");

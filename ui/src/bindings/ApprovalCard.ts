@@ -12,7 +12,11 @@ export type ApprovalCard = {
 /**
  * Without its arguments, which may be long: `arguments` has them.
  */
-row: ApprovalRow, call: CallId, headline: string, decided_at: Timestamp | null, 
+row: ApprovalRow, call: CallId, 
+/**
+ * Its verdict as people are told it.
+ */
+word: string, headline: string, decided_at: Timestamp | null, 
 /**
  * It paused a step and names nothing that a call could be checked against.
  */
