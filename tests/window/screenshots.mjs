@@ -18,6 +18,7 @@ await withWindow({ args: ["--demo"] }, async (app) => {
     execFileSync("convert", [path, "-strip", "+dither", "-colors", "255", `PNG8:${path}`]);
   }
 
+  await take("conversation", "light", "fix-rounding", "0");
   await take("timeline", "light", "5m 20s", "1", () => app.click(".call[data-failed] .call-name"));
   await take("graph", "dark", "report", "3");
   await take("approvals", "light", "promo", "4");
