@@ -43,8 +43,8 @@ test("an axis shows no idle zeros", () => {
 });
 
 test("a share is never rounded to none or to all", () => {
-  const shares = [0, 0.001, 0.005, 0.994, 0.9998, 1, null];
-  expect(shares.map(formatPercent)).toEqual(["0%", "<1%", "1%", "99%", ">99%", "100%", "–"]);
+  const shares = [0, 0.001, 0.005, 0.994, 0.9998, 1, 1.002, null];
+  expect(shares.map(formatPercent)).toEqual(["0%", "<1%", "1%", "99%", ">99%", "100%", ">100%", "–"]);
 });
 
 test("midnight is hour zero", () => {

@@ -37,10 +37,11 @@ export function formatRoundCost(usd: number): string {
   return `$${usd.toLocaleString("en-US", { minimumFractionDigits, maximumFractionDigits: 6 })}`;
 }
 
-/** A share from 0 to 1. Only none reads `0%`, and only all `100%`. */
+/** A share, where 1 is all. Only none reads `0%`, and only all `100%`. */
 export function formatPercent(share: number | null): string {
   if (share === null) return DASH;
   if (share > 0 && share < 0.005) return "<1%";
+  if (share > 1 && share < 1.005) return ">100%";
   return share >= 0.995 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`;
 }
 

@@ -95,7 +95,8 @@ export function SmallCard({ card, onShow }: { card: ApprovalCard; onShow: () => 
   );
 }
 
-export function LoginCard({ login: { call, provider, outcome, wait_ms } }: { login: Login }) {
+export function LoginCard({ login }: { login: Login }) {
+  const { call, provider, outcome, is_waiting } = login;
   return (
     <button
       type="button"
@@ -105,8 +106,8 @@ export function LoginCard({ login: { call, provider, outcome, wait_ms } }: { log
     >
       <span className="approval-head row">
         <Lock />
-        <b>Login {outcome}</b>
-        <span className="push num">{waited(wait_ms, outcome === "pending")}</span>
+        <b>Login {outcome === "pending" && !is_waiting ? "unanswered" : outcome}</b>
+        <span className="push num">{waited(waitOf(login), is_waiting)}</span>
       </span>
       <span className="approval-small-body row">
         <span className="muted">Provider</span>

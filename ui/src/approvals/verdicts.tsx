@@ -33,7 +33,7 @@ export const standingOf = (row: ApprovalRow): ArtifactStanding =>
   row.decision ?? (row.verdict === "unrecorded" ? "unrecorded" : "pending");
 
 /** A wait that is still open goes on after the log's last line. */
-export function waitOf(row: ApprovalRow) {
+export function waitOf(row: Pick<ApprovalRow, "is_waiting" | "requested_at" | "wait_ms">) {
   const since = row.is_waiting && row.requested_at ? Date.now() - Date.parse(row.requested_at) : 0;
   return row.wait_ms === null ? null : Math.max(row.wait_ms, since);
 }

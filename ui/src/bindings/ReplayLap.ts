@@ -4,4 +4,4 @@ export type ReplayLap = {
 /**
  * From 1 each time that the loop is entered.
  */
-number: number, first: number, last: number, cost_usd: number | null, is_at_cap: boolean, };
+number: number, first: number, last: number, cost_usd: number | null, unpriced_calls: number, is_at_cap: boolean, };

@@ -19,7 +19,7 @@ import { edgeTrouble, edgeWords, measured } from "./words";
 const ZOOM_STEP = 1.3;
 const PAN_PIXELS = 160;
 /** On a smaller canvas, the minimap would cover the few nodes that are in sight. */
-const ROOM_FOR_MAP = { width: 600, height: 360 };
+const ROOM_FOR_MAP = { width: 600, height: 420 };
 
 interface Props {
   /** The drawing at the end of the run, which settles the layout and the scale of colours. */

@@ -143,12 +143,12 @@ export function Scrubber({ replay: { stops, laps, visits }, until, onChange }: P
             </div>
           );
         })}
-        {laps.map(({ number, first, last, cost_usd, is_at_cap }) => {
+        {laps.map(({ number, first, last, cost_usd, unpriced_calls, is_at_cap }) => {
           const place = stretch(stopAt(first), stopAt(last));
           return (
             <div key={first} className="graph-lap num" data-tone={is_at_cap ? "warning" : "neutral"} style={place}>
               {place.width > 36 && `lap ${number}`}
-              {place.width > 90 && cost_usd !== null && ` · ${formatCost(cost_usd)}`}
+              {place.width > 90 && cost_usd !== null && ` · ${formatCost(cost_usd, unpriced_calls)}`}
             </div>
           );
         })}

@@ -1,4 +1,4 @@
-import { ChevronDown, Info, TriangleAlert } from "lucide-react";
+import { FileCog, Info, TriangleAlert } from "lucide-react";
 import type { GraphSource } from "../bindings/GraphSource";
 import { act, useAnswer } from "../bridge/api";
 import { Button, Menu } from "../components";
@@ -20,10 +20,7 @@ export function SourceMenu({ runId, source }: { runId: string; source: GraphSour
   useCommands(entries.map(({ label, ...command }) => ({ title: label, ...command })));
   return (
     <Menu entries={entries}>
-      <Button small>
-        Graph file
-        <ChevronDown />
-      </Button>
+      <Button small icon={FileCog} label="Graph file" />
     </Menu>
   );
 }

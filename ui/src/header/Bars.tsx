@@ -1,6 +1,15 @@
 import type { RunRow } from "../bindings/RunRow";
 import { useAnswer } from "../bridge/api";
-import { formatCompact, formatCost, formatDuration, plural, sentenceCase, utcTimes } from "../format";
+import {
+  formatCompact,
+  formatCost,
+  formatDuration,
+  formatPercent,
+  formatRoundCost,
+  plural,
+  sentenceCase,
+  utcTimes,
+} from "../format";
 import { search } from "../runs/list";
 import { showCategory } from "../search/CategoryChips";
 import { go } from "../state/view";
@@ -87,11 +96,14 @@ export function CostBar({ run }: { run: RunRow }) {
         {cost !== null && (
           <button type="button" title="Show the calls that cost something" onClick={() => showCalls("cost_usd>0")}>
             <b>{formatCost(cost, unpriced)}</b>
-            {budget !== null && <span className="muted">of ${budget.toFixed(budget < 0.1 ? 3 : 2)} budget</span>}
+            {budget !== null && <span className="muted">of {formatRoundCost(budget)} budget</span>}
           </button>
         )}
         {share !== null ? (
-          <span className={`push ${share > 1 ? "text-error" : "soft"}`}>{Math.round(share * 100)}%</span>
+          <span className={`push ${share > 1 ? "text-error" : "soft"}`}>
+            {formatPercent(share)}
+            {unpriced > 0 && "+"}
+          </span>
         ) : (
           input !== null && (
             <button

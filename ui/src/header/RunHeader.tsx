@@ -1,16 +1,19 @@
 import { useAnswer } from "../bridge/api";
 import "./header.css";
+import { ChevronDown, ChevronUp } from "lucide-react";
 import type { RunRow } from "../bindings/RunRow";
 import { useTimes } from "../bridge/library";
-import { Boundary, Status } from "../components";
+import { Boundary, Button, Status } from "../components";
 import { FindingChips } from "../findings";
 import { CostBar, TimeBar } from "./Bars";
 import { Digest } from "./Digest";
 import { RunMenu } from "./RunMenu";
 import { Story } from "./Story";
+import { useFolded } from "./useFolded";
 
 export function RunHeader({ run }: { run: RunRow | undefined }) {
   const times = useTimes();
+  const { isFolded, title, toggle } = useFolded();
   const request = run ? { run_id: run.run_id } : null;
   const digest = useAnswer("conversation.digest", request, { keep: true }).data;
   // Without changes or checks, the story says it all in less room.
@@ -26,7 +29,7 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
     );
   const name = run.name ?? run.run_id;
   return (
-    <div className="run-header">
+    <div className="run-header" data-folded={isFolded || undefined}>
       <div className="run-title">
         <div className="run-identity row">
           <h1 className="clip" title={name}>
@@ -37,6 +40,7 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
             {[run.started_at && times.clock(run.started_at), run.name && run.run_id].filter(Boolean).join(" · ")}
           </span>
           <RunMenu run={run} />
+          <Button variant="quiet" icon={isFolded ? ChevronDown : ChevronUp} label={title} onClick={toggle} />
         </div>
         <div className="run-chips">
           <Boundary resetOn={run.run_id}>
@@ -44,12 +48,16 @@ export function RunHeader({ run }: { run: RunRow | undefined }) {
           </Boundary>
         </div>
       </div>
-      {hasDigest && digest && <Digest digest={digest} />}
-      <Story phrases={story} />
-      <div className="run-bars">
-        <TimeBar run={run} />
-        <CostBar run={run} />
-      </div>
+      {!isFolded && (
+        <>
+          {hasDigest && digest && <Digest digest={digest} />}
+          <Story phrases={story} />
+          <div className="run-bars">
+            <TimeBar run={run} />
+            <CostBar run={run} />
+          </div>
+        </>
+      )}
     </div>
   );
 }

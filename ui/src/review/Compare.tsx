@@ -88,9 +88,9 @@ function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => voi
         />
       </div>
       <div className="review-pair review-pair-head">
-        <RunHead run={data.a} />
+        <RunHead run={data.a} other={data.b} />
         <span />
-        <RunHead run={data.b} />
+        <RunHead run={data.b} other={data.a} />
         <b className="num">{signed(data.duration_delta_ms, formatDuration)}</b>
         <b className="num">{signed(data.cost_delta_usd, formatCost)}</b>
       </div>
@@ -136,14 +136,15 @@ function Aligned({ a, b, onChoose }: { a: string; b: string; onChoose: () => voi
   );
 }
 
-function RunHead({ run }: { run: RunRow }) {
+/** A name that both runs have tells neither apart, so then the id stands in its place. */
+function RunHead({ run, other }: { run: RunRow; other: RunRow }) {
   const times = useTimes();
   const labels = Object.entries(run.labels ?? {}).map(([key, value]) => `${key} ${value}`);
   return (
     <span className="row">
       <StatusIcon status={run.status} inferred={run.status_inferred} />
       <b className="review-step-name clip" title={run.run_id}>
-        {run.name ?? run.run_id}
+        {(run.name !== other.name && run.name) || run.run_id}
       </b>
       <span className="review-step-summary muted clip">
         {[

@@ -36,7 +36,7 @@ export async function followFilter() {
 /** Sets the search box, as if the user had typed this and pressed Enter. */
 export function search(filter: string) {
   const { view } = viewState();
-  go({ filter, view: view === "answer" ? "conversation" : view, params: { category: null } });
+  go({ filter, view: view === "answer" ? "timeline" : view, params: { category: null } });
   // The list says why, if the filter cannot be used.
   followFilter().catch(() => {});
 }

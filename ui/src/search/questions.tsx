@@ -37,7 +37,10 @@ const approvals: Omit<Presentation<ApprovalRow>, "title" | "none"> = {
     { title: "Run", cell: (row) => row.run_id },
     { title: "Action", cell: (row) => row.action },
     { title: "Role", cell: (row) => row.role },
-    { title: "Verdict", cell: (row) => row.verdict },
+    {
+      title: "Verdict",
+      cell: (row) => (row.verdict === "pending" && !row.is_waiting ? "never answered" : row.verdict),
+    },
     { title: "Requested", cell: (row, times) => times.dateTime(row.requested_at) },
     { title: "Waited", numeric: true, cell: (row) => formatDuration(waitOf(row)) },
   ],

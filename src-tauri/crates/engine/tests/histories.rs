@@ -7,7 +7,7 @@ use rastro_engine::artifacts::Standing;
 use rastro_engine::{Engine, Job, ReadOptions};
 use serde_json::{Value, json};
 
-const RUNS: u64 = 120;
+const RUNS: u64 = 300;
 const FILES: u64 = 3;
 const NEVER: u32 = u32::MAX;
 

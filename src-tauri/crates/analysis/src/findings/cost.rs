@@ -44,7 +44,7 @@ fn node_budget(run: &Run, node: NodeIx, wanted: Severity) -> Option<FindingBuild
     let how = match (wanted, cost > cap + ROUNDING_USD) {
         (Severity::Error, true) => "over".to_owned(),
         (Severity::Warning, false) if cost > 0.0 && cost + ROUNDING_USD >= NEAR * cap => {
-            format!("{:.0}% of", 100.0 * cost / cap)
+            format!("{}% of", tidy(100.0 * cost / cap).floor())
         }
         _ => return None,
     };
@@ -106,8 +106,9 @@ pub fn cost_outliers(runs: &[&RunRow]) -> Vec<(usize, Finding)> {
             let ratio = tidy(cost / median);
             if median > 0.0 && ratio >= OUTLIER_RATIO {
                 let (cost, median, name) = (dollars(cost), dollars(median), brief(name));
+                let at_least = if rank < whole { "" } else { "at least " };
                 let message = format!(
-                    "This run cost {cost}, {ratio:.0} times the usual {median} of {name}: compare it with a usual run to see where they part."
+                    "This run cost {at_least}{cost}, {ratio:.0} times the usual {median} of {name}: compare it with a usual run to see where they part."
                 );
                 let ends = [0, runs[index].events.saturating_sub(1) as EventIx];
                 let finding = FindingBuilder::suspected(Severity::Warning, message).naming("ratio", ratio).citing(ends);

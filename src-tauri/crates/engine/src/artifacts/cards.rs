@@ -127,6 +127,9 @@ pub struct Login {
     pub call: CallIx,
     pub provider: Option<String>,
     pub outcome: LoginOutcome,
+    pub requested_at: Option<Timestamp>,
+    /// It is pending, and its run has not ended.
+    pub is_waiting: bool,
     pub wait_ms: Option<i64>,
 }
 
@@ -282,6 +285,8 @@ fn logins(run: &Run) -> Vec<Login> {
                 Some(_) if call.status == CallStatus::Succeeded => LoginOutcome::Completed,
                 Some(_) => LoginOutcome::Cancelled,
             },
+            requested_at: run.call_start(index),
+            is_waiting: call.end.is_none() && !run.row.status.is_finished(),
             wait_ms: run.row.duration_ms.map(|_| call.duration_ms()),
         })
         .collect();

@@ -153,6 +153,7 @@ pub struct ReplayLap {
     pub first: VisitIx,
     pub last: VisitIx,
     pub cost_usd: Option<f64>,
+    pub unpriced_calls: u32,
     pub is_at_cap: bool,
 }
 

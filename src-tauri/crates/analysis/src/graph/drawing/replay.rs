@@ -69,10 +69,11 @@ fn laps(run: &Run, drawing: &Drawing) -> Vec<ReplayLap> {
         };
         if let Some(number) = opened {
             let is_at_cap = found.max_laps.is_some_and(|cap| number >= cap);
-            laps.push(ReplayLap { number, first: visit, last: visit, cost_usd: None, is_at_cap });
+            laps.push(ReplayLap { number, first: visit, last: visit, cost_usd: None, unpriced_calls: 0, is_at_cap });
         }
         if let Some(lap) = laps.last_mut() {
             (lap.last, lap.cost_usd) = (visit, sum(lap.cost_usd, spend.cost_usd));
+            lap.unpriced_calls += spend.unpriced_calls;
         }
     }
     if laps.len() > MAX_STOPS { Vec::new() } else { laps }
