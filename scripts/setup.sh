@@ -58,7 +58,7 @@ set_up_tests() {
     rustup component add rustfmt clippy
   fi
   [[ $(uname) == Linux ]] || return 0
-  install_debian_packages python3 webkit2gtk-driver xvfb xauth fonts-dejavu-core
+  install_debian_packages python3 webkit2gtk-driver xvfb xauth xdotool xclip fonts-dejavu-core
   PATH=$PATH:$target/tools/bin
   if ! has tauri-driver; then
     step "Installing tauri-driver with cargo, into target/tools"

@@ -78,6 +78,8 @@ test("settings price a model on the spot and turn a finding off", () => {
     await app.click("[role=dialog] button", "Save");
     await app.gone(".findings-chips .chip");
     const settings = () => readFileSync(join(app.home, "library/settings.toml"), "utf8");
-    await waitFor("the saved settings", () => /"truncated-output".*house-model/s.test(settings()));
+    await waitFor("the saved settings", () =>
+      ['"truncated-output"', "house-model"].every((it) => settings().includes(it)),
+    );
   });
 });

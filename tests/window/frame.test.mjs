@@ -38,8 +38,7 @@ test("from the first start: the examples and back, a file that is no log, skippe
     await app.click("[role=dialog] button", "Forget for good");
     await app.find("h1", "Drop your agent");
 
-    const drop = { event: "tauri://drag-drop", payload: { paths: [zip], position: { x: 300, y: 300 } } };
-    await app.run((drop) => window.__TAURI_INTERNALS__.invoke("plugin:event|emit", drop), drop);
+    await app.drop("h1", zip);
     await app.find(".calls [role=treeitem]", "fetch");
   }));
 

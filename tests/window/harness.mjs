@@ -153,6 +153,29 @@ class App {
     return this.run((element) => element.textContent, await this.find(selector, holding));
   }
 
+  /** Clicks the middle of an element with the pointer. WebKit's driver clicks no SVG element by itself. */
+  async clickOn(selector, text) {
+    await this.settle();
+    const click = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
+    await this.pointer([{ type: "pointerMove", ...(await this.middleOf(selector, text)) }, ...click]);
+  }
+
+  async middleOf(selector, text) {
+    const middle = (element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };
+    };
+    return this.run(middle, await this.find(selector, text));
+  }
+
+  /** Tells the page that files were dropped on an element, as the system does. */
+  async drop(selector, ...paths) {
+    const payload = { paths: paths.map((path) => resolve(root, path)), position: await this.middleOf(selector) };
+    const emit = (payload) =>
+      window.__TAURI_INTERNALS__.invoke("plugin:event|emit", { event: "tauri://drag-drop", payload });
+    await this.run(emit, payload);
+  }
+
   /** Whether the middle of an element is on screen, and not scrolled or clipped away. */
   async isInSight(selector) {
     const isShown = (element) => {
@@ -210,6 +233,7 @@ class App {
     await this.keys("Ctrl+a", "Backspace");
     if (filter) await this.type(filter);
     await this.keys("Enter");
+    await this.gone("#search:focus");
   }
 
   /** Runs the command of the palette that has this in its title. */
