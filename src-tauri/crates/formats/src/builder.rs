@@ -14,7 +14,7 @@ pub struct EventBuilder {
 
 impl EventBuilder {
     pub fn new(id: impl Into<String>, event_type: &str, at: Timestamp, line: u64) -> Self {
-        Self { id: id.into(), at, line, fields: Object::default().with("type", event_type).with("at", at) }
+        Self { id: id.into(), at, line, fields: Object::with_room(510).with("type", event_type).with("at", at) }
     }
 
     /// The event that opens a call.
@@ -37,7 +37,8 @@ impl EventBuilder {
     }
 
     pub fn to_json(&self, run_id: &str) -> Object {
-        let mut event = Object::default().with("event_id", &self.id).with("run_id", run_id);
+        let room = self.id.len() + run_id.len() + self.fields.json().raw().len() + 32;
+        let mut event = Object::with_room(room).with("event_id", &self.id).with("run_id", run_id);
         event.append(&self.fields);
         event
     }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod declared_tools;
+mod finishing;
 mod format;
 mod frame;
 mod links;

@@ -48,7 +48,7 @@ impl Translator for Native {
 
         let run_id =
             run_id.as_deref().unwrap_or_else(|| self.default_run_id.get_or_insert_with(|| out.default_run_id()));
-        let mut event = Object::default();
+        let mut event = Object::with_room(frame.json.raw().len() + run_id.len() + 64);
         if !frame.entries.iter().any(|(key, _)| key == "run_id") {
             event.set("run_id", run_id);
         }

@@ -1,18 +1,21 @@
 //! The one way out of the crate: whatever reaches a [`Sink`] is masked here.
 
-use rastro_model::{Event, Json, Timestamp};
+use rastro_model::object::Object;
+use rastro_model::{Json, Timestamp};
 
 use crate::builder::EventBuilder;
+use crate::finishing::{Draft, Finished, Finishing};
 use crate::frame::Frame;
 use crate::pictures::{self, InlinePicture};
 use crate::spans::Span;
-use crate::{LinkTable, Masker, Record, Sink, Skipped, SourceId};
+use crate::{LinkTable, Masker, Sink, Skipped, SourceId};
 
 pub struct Output<'a> {
     pub source: SourceId,
     masker: &'a Masker,
     links: &'a mut LinkTable,
     sink: &'a mut dyn Sink,
+    finishing: Finishing,
     /// Spans on their way to their traces.
     pub spans: Vec<Span>,
     /// How many events and spans were read, given out or not.
@@ -21,16 +24,34 @@ pub struct Output<'a> {
     pub held: Option<Vec<Skipped>>,
 }
 
+impl Drop for Output<'_> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.drain();
+        }
+    }
+}
+
 impl<'a> Output<'a> {
     pub fn new(source: SourceId, masker: &'a Masker, links: &'a mut LinkTable, sink: &'a mut dyn Sink) -> Self {
-        Self { source, masker, links, sink, spans: Vec::new(), records: 0, held: None }
+        Self { source, masker, links, sink, finishing: Finishing::default(), spans: Vec::new(), records: 0, held: None }
     }
 
     /// Gives out an event of Rastro's own log.
     #[inline]
     pub fn native(&mut self, run_id: &str, at: Timestamp, frame: &Frame<'_>) {
         self.count_record();
-        self.give(run_id, at, frame, false);
+        self.drain();
+        let lighter = self.without_pictures(frame.json);
+        let lighter = lighter.as_ref().map(|event| Frame::of(event.json(), frame.line));
+        let frame = lighter.as_ref().unwrap_or(frame);
+        Finished::of(frame, at, self.masker).give(
+            run_id,
+            frame.json.raw(),
+            (self.source, frame.line),
+            false,
+            self.sink,
+        );
     }
 
     /// Gives out a translated event, in place of any earlier one with its id.
@@ -39,46 +60,41 @@ impl<'a> Output<'a> {
             return;
         }
         let json = event.to_json(run_id);
-        match Json::parse(json.json().raw()) {
-            Ok(json) => self.give(run_id, event.at, &Frame::of(json, event.line), true),
-            Err(error) => self.skipped(event.line, &format!("the record is {error}")),
+        if let Err(error) = json.json().within_depth() {
+            return self.skipped(event.line, &format!("the record is {error}"));
         }
+        debug_assert!(Json::parse(json.json().raw()).is_ok(), "a translator wrote invalid JSON");
+        let json = self.without_pictures(json.json()).unwrap_or(json);
+        let (run_id, event_id) = (run_id.into(), event.id.clone());
+        let draft = Draft { run_id, event_id, json, at: event.at, source: self.source, line: event.line };
+        self.finishing.push(draft, self.masker, self.sink);
     }
 
     #[inline]
-    fn give(&mut self, run_id: &str, at: Timestamp, frame: &Frame<'_>, revisable: bool) {
-        let (source, line) = (self.source, frame.line);
+    fn without_pictures(&mut self, event: Json<'_>) -> Option<Object> {
         // A picture is what was said, too.
-        let keep = &mut |picture: &InlinePicture<'_>| match self.masker.drops_prompts() {
+        pictures::take_out(event, &mut |picture: &InlinePicture<'_>| match self.masker.drops_prompts() {
             true => Some(crate::LEFT_OUT.into()),
             false => self.sink.keep_picture(picture),
-        };
-        let lighter = pictures::take_out(frame.json, keep);
-        let lighter = lighter.as_ref().map(|event| Frame::of(event.json(), line));
-        let frame = lighter.as_ref().unwrap_or(frame);
-        match self.masker.mask_event(frame) {
-            None => {
-                let event = Event::from_entries(at, &frame.entries);
-                self.sink.event(Record { run_id, json: frame.json.raw(), event, source, line, revisable });
-            }
-            Some(masked) => {
-                let json = Json::trusted(&masked.text);
-                let mut event = Event::new(at, json);
-                event.held_secret = masked.held_secret;
-                let run_id = &json.text("run_id").unwrap_or_default();
-                self.sink.event(Record { run_id, json: json.raw(), event, source, line, revisable });
-            }
-        }
+        })
+    }
+
+    /// Needed before anything that depends on the events that the sink has.
+    #[inline]
+    fn drain(&mut self) {
+        self.finishing.drain(self.masker, self.sink);
     }
 
     pub fn merge_runs(&mut self, from: &str, into: &str) {
         let [from, into] = [from, into].map(|run_id| self.masker.mask_text(run_id));
         self.links.move_run(&from, &into);
+        self.drain();
         self.sink.merge_runs(self.source, &from, &into);
     }
 
     pub fn retract(&mut self, run_id: &str, event_id: &str) {
-        self.sink.retract(self.source, &self.masker.mask_text(run_id), &self.masker.mask_text(event_id));
+        let [run_id, event_id] = [run_id, event_id].map(|id| self.masker.mask_text(id).into_owned());
+        self.finishing.retract(self.source, run_id, event_id);
     }
 
     /// Takes a span, which is held until its trace is given out.
@@ -191,6 +207,7 @@ impl<'a> Output<'a> {
     }
 
     pub fn default_run_id(&mut self) -> String {
+        self.drain();
         self.sink.default_run_id(self.source)
     }
 

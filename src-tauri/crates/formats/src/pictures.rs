@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use rastro_model::Json;
 use rastro_model::message::{Picture, PictureSource};
 use rastro_model::object::{Object, Raw};
+use regex::Regex;
 
 const DATA_URL: &str = "data:image/";
 const MEDIA_TYPE: &str = "\"image/";
@@ -18,9 +18,10 @@ const SIGNATURES: [(&str, &str); 4] =
 /// Anything shorter that starts so is an example of one, as in a line of code.
 const SHORTEST: usize = 32;
 
-static STARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+static STARTS: LazyLock<Regex> = LazyLock::new(|| {
     let starts = [DATA_URL, MEDIA_TYPE].into_iter().chain(SIGNATURES.map(|(start, _)| start));
-    AhoCorasick::new(starts).expect("a few short patterns")
+    // Their first letters are left out, since a search that knew them would stop at every quote.
+    Regex::new(&starts.map(|start| regex::escape(&start[1..])).collect::<Vec<_>>().join("|")).expect("plain words")
 });
 
 /// A picture as a log holds it.
@@ -38,10 +39,11 @@ impl InlinePicture<'_> {
     /// What is no base64 is kept as it was written, and will not decode as a picture.
     pub fn bytes(&self) -> Vec<u8> {
         let config = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-        let text =
-            self.base64.replace("\\n", "").replace("\\r", "").replace('\\', "").replace('-', "+").replace('_', "/");
-        let decoded =
-            GeneralPurpose::new(&base64::alphabet::STANDARD, config.with_decode_allow_trailing_bits(true)).decode(text);
+        let engine = GeneralPurpose::new(&base64::alphabet::STANDARD, config.with_decode_allow_trailing_bits(true));
+        let decoded = engine.decode(self.base64).or_else(|_| {
+            let text = self.base64.replace("\\n", "").replace("\\r", "").replace('\\', "");
+            engine.decode(text.replace('-', "+").replace('_', "/"))
+        });
         decoded.unwrap_or_else(|_| self.base64.into())
     }
 }
@@ -90,20 +92,20 @@ struct Found {
 fn find(event: Json<'_>) -> Vec<Found> {
     let text = event.raw();
     let (mut found, mut has_typed_part, mut from) = (Vec::new(), false, 0);
-    while let Some(start) = STARTS.find(aho_corasick::Input::new(text).range(from..)) {
-        from = start.end();
-        let picture = match start.pattern().as_usize() {
-            0 => data_url(text, start.start()),
-            1 => {
-                has_typed_part = true;
-                None
-            }
-            signature => bare(text, start.start() + 1, SIGNATURES[signature - 2].1),
+    while let Some(word) = STARTS.find_at(text, from) {
+        from = word.end();
+        let start = word.start().saturating_sub(1);
+        let is = |wanted: &str| text.as_bytes()[start..].starts_with(wanted.as_bytes());
+        has_typed_part |= is(MEDIA_TYPE);
+        let picture = match SIGNATURES.iter().find(|(signature, _)| is(signature)) {
+            Some((_, media_type)) => bare(text, word.start(), media_type),
+            None => is(DATA_URL).then(|| data_url(text, start)).flatten(),
         };
         from = picture.as_ref().map_or(from, |picture| picture.whole.end);
         found.extend(picture);
     }
-    if has_typed_part {
+    // Escapes could spell the key in other ways, but no writer of JSON does that to plain letters.
+    if has_typed_part && memchr::memmem::find(text.as_bytes(), b"\"data\"").is_some() {
         broken_parts(event, text, &mut found);
         found.sort_by_key(|picture| picture.whole.start);
     }
@@ -143,9 +145,14 @@ fn bare(text: &str, start: usize, media_type: &str) -> Option<Found> {
 /// With the `\/` that some writers of JSON put in, and the line breaks of MIME.
 fn base64_len(text: &str) -> usize {
     let (bytes, mut len) = (text.as_bytes(), 0);
-    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    // With no early exit, the compiler tests a whole chunk at once.
+    let is_digit = |byte: &u8| {
+        ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'/') < 11) | (*byte == b'+') | (*byte == b'=')
+    };
+    let are_digits = |chunk: &&[u8; 32]| chunk.iter().fold(true, |all, byte| all & is_digit(byte));
     loop {
-        let line = bytes[len..].iter().position(|byte| !is_digit(byte)).unwrap_or(bytes.len() - len);
+        let chunks = bytes[len..].as_chunks().0.iter().take_while(are_digits).count() * 32;
+        let line = chunks + bytes[len + chunks..].iter().take_while(|byte| is_digit(byte)).count();
         len += line;
         match bytes[len..] {
             [b'\\', b'/', ..] => len += 2,

@@ -102,7 +102,8 @@ impl Usage {
                 let (first, rest) = path.split_once('.')?;
                 rest.split('.').try_fold(get(first)?, Json::get)
             };
-            paths.iter().find_map(|path| get(path).or_else(|| nested(path))?.as_u64())
+            let may_be_there = |path: &&&str| entries.iter().any(|(key, _)| path.starts_with(&**key));
+            paths.iter().filter(may_be_there).find_map(|path| get(path).or_else(|| nested(path))?.as_u64())
         };
         let (read, written) = (count(CACHED_APART), count(CACHE_WRITE_APART));
         let counts = Self {

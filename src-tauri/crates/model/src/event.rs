@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
+
 use crate::declared_tools::{self, DeclaredTools};
 use crate::words::words;
 use crate::{CallKind, Json, Speech, Text, Timestamp};
@@ -175,7 +177,7 @@ impl Event {
             declared_tools: None,
             speech: speech(event_type, type_word.as_deref(), entries).map(Box::new),
         };
-        let mut rest = String::new();
+        let mut rest = SmallVec::<[_; 16]>::new();
         for (key, value) in entries {
             let text = || value.as_text().filter(|text| !text.is_empty()).map(Text::from);
             match &**key {
@@ -196,16 +198,16 @@ impl Event {
                 "untimed" => event.untimed = value.as_bool() == Some(true),
                 "picture_refs" => {
                     event.has_pictures = true;
-                    keep(&mut rest, key, *value);
+                    rest.push((&**key, *value));
                 }
                 key if Some(key) == name_key => event.name = text(),
                 "args" | "input" | "state" | "scope" | "graph" | "labels" | "error" | "reason" | "changes"
-                | "scores" => keep(&mut rest, key, *value),
-                key if value.raw().len() <= SMALL_FIELD && !key.contains(['"', '\\']) => keep(&mut rest, key, *value),
+                | "scores" => rest.push((&**key, *value)),
+                key if value.raw().len() <= SMALL_FIELD && !key.contains(['"', '\\']) => rest.push((key, *value)),
                 _ => {}
             }
         }
-        event.rest = rest.into_boxed_str();
+        event.rest = object_of(&rest);
         event
     }
 
@@ -274,10 +276,17 @@ pub fn without_live_secrets(open: &str) -> &str {
     listed.filter(|(_, list)| !list.contains(['{', '}']) && !list.contains("\":")).map_or(open, |(rest, _)| rest)
 }
 
-fn keep(object: &mut String, key: &str, value: Json<'_>) {
-    object.reserve_exact(key.len() + value.raw().len() + 5);
-    let opening = if object.pop().is_some() { ",\"" } else { "{\"" };
-    object.extend([opening, key, "\":", value.raw(), "}"]);
+/// These members as an object, in one allocation. Nothing if there are none.
+fn object_of(members: &[(&str, Json<'_>)]) -> Box<str> {
+    if members.is_empty() {
+        return Box::default();
+    }
+    let len = members.iter().map(|(key, value)| key.len() + value.raw().len() + 4).sum::<usize>();
+    let mut object = String::with_capacity(len + 1);
+    for (index, (key, value)) in members.iter().enumerate() {
+        object.extend([if index == 0 { "{\"" } else { ",\"" }, key, "\":", value.raw()]);
+    }
+    (object + "}").into()
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@ use std::borrow::Cow;
 
 use unicode_normalization::char::decompose_canonical;
 
+use crate::json::chunk::{Chunk, LEN, equal};
+
 pub fn fold(text: &str) -> Cow<'_, str> {
     if !text.is_ascii() {
         let mut folded = String::with_capacity(text.len());
@@ -19,6 +21,16 @@ pub fn fold(text: &str) -> Cow<'_, str> {
 }
 
 fn fold_letter(letter: char, mut emit: impl FnMut(char)) {
+    // Arrows, the lines of boxes and other signs fill the output of tools, and have neither case nor accents.
+    if letter.is_ascii()
+        || matches!(letter, '\u{2010}'..='\u{2027}' | '\u{2190}'..='\u{2199}' | '\u{2500}'..='\u{27bf}')
+    {
+        return emit(letter.to_ascii_lowercase());
+    }
+    fold_by_tables(letter, emit);
+}
+
+fn fold_by_tables(letter: char, mut emit: impl FnMut(char)) {
     decompose_canonical(letter, |part| {
         for lower in part.to_lowercase() {
             match lower {
@@ -34,31 +46,36 @@ fn fold_letter(letter: char, mut emit: impl FnMut(char)) {
 /// The result has the same lines: an escaped line break becomes a space.
 pub fn fold_json_lines(lines: &str, folded: &mut Vec<u8>) {
     folded.clear();
-    folded.reserve(lines.len());
-    let mut rest = lines;
-    while !rest.is_empty() {
-        let (plain, special) = rest.split_at(plain_len(rest.as_bytes()));
-        folded.extend(plain.bytes().map(|byte| byte.to_ascii_lowercase()));
-        let Some((letter, len)) = next_letter(special) else { break };
-        fold_letter(if letter == '\n' { ' ' } else { letter }, |plain| {
-            folded.extend_from_slice(plain.encode_utf8(&mut [0; 4]).as_bytes());
-        });
-        rest = special.get(len..).unwrap_or("");
+    folded.reserve(lines.len() + LEN);
+    let (bytes, mut at) = (lines.as_bytes(), 0);
+    while at < bytes.len() {
+        // A whole chunk is put in lower case, and then cut back to its first escape or letter beyond ASCII.
+        let chunk = Chunk::of(&bytes[at..]);
+        let special = chunk.such_that(|bytes| equal(bytes, b'\\') | bytes).trailing_zeros() as usize;
+        let plain = special.min(bytes.len() - at);
+        folded.extend_from_slice(&chunk.in_lower_case());
+        folded.truncate(folded.len() - LEN + plain);
+        at += plain;
+        match bytes[at..] {
+            _ if plain == LEN => {}
+            [b'\\', escaped @ (b'n' | b'"' | b'\\'), ..] => {
+                folded.push(if escaped == b'n' { b' ' } else { escaped });
+                at += 2;
+            }
+            _ => {
+                let Some((letter, len)) = lines.get(at..).and_then(next_letter) else { break };
+                fold_letter(if letter == '\n' { ' ' } else { letter }, |plain| {
+                    folded.extend_from_slice(plain.encode_utf8(&mut [0; 4]).as_bytes());
+                });
+                at += len;
+            }
+        }
     }
 }
 
 /// The pieces of a folded text that [`fold_json_lines`] gives for certain wherever a value holds that text.
 pub(crate) fn sure_pieces(folded: &str) -> impl Iterator<Item = &str> {
     folded.split(['\n', char::REPLACEMENT_CHARACTER]).filter(|piece| !piece.is_empty())
-}
-
-/// How many bytes come before the first escape or letter beyond ASCII.
-fn plain_len(bytes: &[u8]) -> usize {
-    let is_special = |byte: &u8| *byte == b'\\' || !byte.is_ascii();
-    // Testing whole chunks without an early exit lets the compiler use vector instructions.
-    let is_plain = |chunk: &&[u8; 32]| !chunk.iter().fold(false, |found, byte| found | is_special(byte));
-    let skipped = bytes.as_chunks::<32>().0.iter().take_while(is_plain).count() * 32;
-    bytes[skipped..].iter().position(is_special).map_or(bytes.len(), |more| skipped + more)
 }
 
 /// The letter that a text starts with, and how many bytes spell it.
@@ -89,6 +106,25 @@ mod tests {
     fn case_and_accents_go() {
         assert_eq!(fold("PublicaÇÃO İ ΟΔΟΣ οδος 東京"), "publicacao i οδοσ οδοσ 東京");
         assert_eq!(fold("e\u{301}"), "e");
+    }
+
+    #[test]
+    fn the_short_cut_folds_as_the_tables_do() {
+        for letter in '\0'..'\u{3000}' {
+            let (mut short, mut long) = (String::new(), String::new());
+            fold_letter(letter, |plain| short.push(plain));
+            fold_by_tables(letter, |plain| long.push(plain));
+            assert_eq!(short, long);
+        }
+    }
+
+    #[test]
+    fn lines_fold_as_their_text_does_wherever_an_escape_falls() {
+        for (lead, mut folded) in (0..140).map(|len| ("Z".repeat(len), Vec::new())) {
+            let text = format!("{lead}\\\"É@[`{{\t{lead}→");
+            fold_json_lines(&serde_json::json!(text).to_string(), &mut folded);
+            assert_eq!(String::from_utf8(folded).unwrap(), format!("\"{}\"", fold(&text)));
+        }
     }
 
     #[test]

@@ -1,42 +1,46 @@
 //! Writes JSON as text, so that values copied from a log keep their digits.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use serde_json::value::RawValue;
 
+pub use crate::json::push_quoted;
 use crate::{Json, python};
 
-pub fn push_quoted(out: &mut String, text: &str) {
-    out.push_str(&serde_json::to_string(text).expect("text always serialises"));
-}
-
-/// Copies JSON without the space between its tokens. Python's `NaN` and `Infinity` become text.
-pub fn push_tidy(out: &mut String, mut json: &str) {
-    while let Some(first) = json.bytes().next() {
-        let len = match first {
-            b'"' => string_len(json),
-            b'N' | b'I' | b'-' => json.find([',', '}', ']', ' ', '\t', '\r', '\n']).unwrap_or(json.len()),
-            _ => json.ceil_char_boundary(1),
-        };
-        match &json[..len] {
-            " " | "\t" | "\r" | "\n" => {}
-            word @ ("NaN" | "Infinity" | "-Infinity") => push_quoted(out, word),
-            token => out.push_str(token),
-        }
-        json = &json[len..];
+/// Copies a value, or the start of an object, without the space between its tokens. Python's `NaN` and `Infinity` become text.
+pub fn push_tidy(out: &mut String, json: &str) {
+    out.reserve(json.len() + 1);
+    if json.starts_with('"') && json.ends_with('"') {
+        return out.push_str(json);
     }
+    let (bytes, mut at, mut copied) = (json.as_bytes(), 0, 0);
+    while let Some(byte) = bytes.get(at) {
+        match byte {
+            b'"' => at += crate::json::string_len(&bytes[at..]),
+            b' ' | b'\t' | b'\r' | b'\n' => {
+                out.push_str(&json[copied..at]);
+                at += 1;
+                copied = at;
+            }
+            b'N' | b'I' | b'-'
+                if let Some(word) = ["NaN", "Infinity", "-Infinity"].iter().find(|it| json[at..].starts_with(**it)) =>
+            {
+                out.push_str(&json[copied..at]);
+                push_quoted(out, word);
+                at += word.len();
+                copied = at;
+            }
+            _ => at += 1,
+        }
+    }
+    out.push_str(&json[copied..]);
 }
 
 /// The length of the string, quotes included, that `json` starts with.
+#[inline]
 pub fn string_len(json: &str) -> usize {
-    let (bytes, mut at) = (json.as_bytes(), 1);
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if bytes[at + found] == b'"' {
-            return at + found + 1;
-        }
-        at += found + 2;
-    }
-    bytes.len()
+    crate::json::string_len(json.as_bytes())
 }
 
 /// What can be the value of a member.
@@ -50,6 +54,18 @@ pub trait Value {
 }
 
 impl Value for str {
+    fn write(&self, out: &mut String) {
+        push_quoted(out, self);
+    }
+}
+
+impl Value for String {
+    fn write(&self, out: &mut String) {
+        push_quoted(out, self);
+    }
+}
+
+impl Value for Cow<'_, str> {
     fn write(&self, out: &mut String) {
         push_quoted(out, self);
     }
@@ -99,6 +115,18 @@ impl<T: Value> Value for Vec<T> {
     }
 }
 
+macro_rules! written_as_displayed {
+    ($($kind:ty),+) => {$(
+        impl Value for $kind {
+            fn write(&self, out: &mut String) {
+                write!(out, "{self}").expect("a string takes any text");
+            }
+        }
+    )+};
+}
+
+written_as_displayed!(bool, u64, i64);
+
 macro_rules! written_by_serde {
     ($($kind:ty),+) => {$(
         impl Value for $kind {
@@ -109,7 +137,7 @@ macro_rules! written_by_serde {
     )+};
 }
 
-written_by_serde!(String, Cow<'_, str>, bool, u64, i64, f64, crate::Timestamp, serde_json::Value);
+written_by_serde!(f64, crate::Timestamp, serde_json::Value);
 
 impl Value for Raw {
     fn write(&self, out: &mut String) {
@@ -158,6 +186,7 @@ impl Raw {
         python::literal(text).map(|(json, rest)| (Self::of(Json::trusted(&json)), rest))
     }
 
+    #[inline]
     pub fn json(&self) -> Json<'_> {
         Json::trusted(&self.0)
     }
@@ -195,6 +224,29 @@ pub fn plain_text(value: Json<'_>) -> String {
     value.as_str().map_or_else(|| Raw::of(value).0, Cow::into_owned)
 }
 
+pub(crate) struct Members<'a> {
+    out: &'a mut String,
+    is_empty: bool,
+}
+
+impl Members<'_> {
+    /// The key needs no escapes.
+    pub fn with(mut self, key: &'static str, value: impl Value) -> Self {
+        if !value.is_absent() {
+            self.out.extend([if std::mem::take(&mut self.is_empty) { "\"" } else { ",\"" }, key, "\":"]);
+            value.write(self.out);
+        }
+        self
+    }
+
+    pub fn end(self) {
+        self.out.push('}');
+    }
+}
+
+/// What an object is given with its first member, so that the next few do not move it.
+const FIRST_ROOM: usize = 126;
+
 /// An object under construction. It is valid JSON after every step.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object(String);
@@ -208,13 +260,31 @@ impl Default for Object {
 impl Object {
     /// The members of an object that hold something, but for those under the keys that were mapped.
     pub fn rest(object: Json<'_>, mapped: &[&str]) -> Self {
+        Self::rest_of(object.entries(), mapped)
+    }
+
+    /// Like [`Object::rest`], of an object that is split already.
+    pub fn rest_of<'a>(entries: impl Iterator<Item = (impl AsRef<str>, Json<'a>)>, mapped: &[&str]) -> Self {
         let mut rest = Self::default();
-        for (key, value) in object.entries() {
-            if !mapped.contains(&&*key) && !matches!(value.raw(), "null" | "[]" | "{}") {
-                rest.set(&key, value);
+        for (key, value) in entries {
+            if !mapped.contains(&key.as_ref()) && !matches!(value.raw(), "null" | "[]" | "{}") {
+                rest.set(key.as_ref(), value);
             }
         }
         rest
+    }
+
+    /// One that can take about so many bytes without growing.
+    pub fn with_room(bytes: usize) -> Self {
+        let mut text = String::with_capacity(bytes + 2);
+        text.push_str("{}");
+        Self(text)
+    }
+
+    /// Starts an object in the middle of other text, which spares a copy of it.
+    pub(crate) fn written_into(out: &mut String) -> Members<'_> {
+        out.push('{');
+        Members { out, is_empty: true }
     }
 
     pub fn with(mut self, key: &str, value: impl Value) -> Self {
@@ -240,6 +310,7 @@ impl Object {
         if value.is_absent() {
             return;
         }
+        self.0.reserve(if self.0.len() == 2 { FIRST_ROOM } else { 0 });
         self.open();
         push_quoted(&mut self.0, key);
         self.0.push(':');
@@ -247,6 +318,7 @@ impl Object {
         self.0.push('}');
     }
 
+    #[inline]
     pub fn json(&self) -> Json<'_> {
         Json::trusted(&self.0)
     }

@@ -58,6 +58,9 @@ impl Speech {
 
     /// The user's message that ends a model's input. The history before it may be long, and is not read.
     pub(crate) fn of_request(input: Json<'_>) -> Option<Self> {
+        if let Some(text) = input.as_str() {
+            return Self::of(&text).unless_silent();
+        }
         let list = input.get("messages").unwrap_or(input);
         let ending = list.items().fold([None, None], |[_, last], item| [last, Some(item)]);
         let messages = match ending {
@@ -71,11 +74,15 @@ impl Speech {
     }
 
     pub(crate) fn of_reply(output: Option<Json<'_>>, reasoning: Option<Json<'_>>) -> Option<Self> {
+        let states_reasoning = reasoning.is_some_and(|reasoning| reasoning.raw() != "\"\"");
+        if let Some(text) = output.and_then(Json::as_str) {
+            return Self { has_reasoning: states_reasoning, ..Self::of(&text) }.unless_silent();
+        }
         let mut messages = output.map(|output| message::read(output, ASSISTANT)).unwrap_or_default();
         messages.retain(|message| message.role == ASSISTANT);
         let texts: Vec<_> = messages.iter().map(Message::text).filter(|text| !text.is_empty()).collect();
         let tools = messages.iter().flat_map(Message::tool_calls).map(|call| Text::from(&call.name)).collect();
-        let has_reasoning = reasoning.is_some_and(|reasoning| reasoning.raw() != "\"\"")
+        let has_reasoning = states_reasoning
             || messages.iter().flat_map(|message| &message.parts).any(|part| matches!(part, Part::Reasoning(_)));
         Self { tools, has_reasoning, ..Self::of(&texts.join("\n\n")) }.unless_silent()
     }

@@ -6,6 +6,7 @@ use crate::Position;
 
 const FIRST_READ: usize = 16 << 10;
 const CHUNK: usize = 256 << 10;
+const HUGE: usize = 8 << 20;
 
 pub struct Input<'a> {
     stream: Box<dyn Read + 'a>,
@@ -94,14 +95,21 @@ impl<'a> Input<'a> {
         }
         self.buffer.drain(..self.start);
         self.start = 0;
-        self.buffer.reserve_exact(more.min(CHUNK));
-        match self.stream.by_ref().take(more as u64).read_to_end(&mut self.buffer) {
-            Ok(count) => self.is_exhausted = count < more,
-            Err(error) if !self.is_verbatim && error.raw_os_error().is_none() => {
-                self.damage = Some(error);
-                self.is_exhausted = true;
+        // Room that is never filled costs nothing, while growing a huge record step by step holds two copies of it.
+        let room = if more > HUGE { super::MAX_RECORD.saturating_sub(self.buffer.len()) } else { 0 };
+        self.buffer.reserve_exact(more.max(room));
+        // A part at a time, since a read fills with zeros all the room that it is offered.
+        let end = self.buffer.len() + more;
+        while !self.is_exhausted && self.buffer.len() < end {
+            let part = (end - self.buffer.len()).min(CHUNK);
+            match self.stream.by_ref().take(part as u64).read_to_end(&mut self.buffer) {
+                Ok(count) => self.is_exhausted = count < part,
+                Err(error) if !self.is_verbatim && error.raw_os_error().is_none() => {
+                    self.damage = Some(error);
+                    self.is_exhausted = true;
+                }
+                Err(error) => return Err(error),
             }
-            Err(error) => return Err(error),
         }
         Ok(())
     }

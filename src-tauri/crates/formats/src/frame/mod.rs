@@ -153,7 +153,7 @@ impl<'a> Framer<'a> {
         let reopened = self.reopened.take();
         let openings = || self.levels.iter().filter_map(|level| level.opening.as_deref());
         let is_part = reopened.is_some() || openings().next().is_some();
-        let utf8 = std::str::from_utf8(bytes);
+        let utf8 = simdutf8::basic::from_utf8(bytes);
         if let (Ok(text), None, None) = (utf8, &reopened, openings().next()) {
             let entries = self.scan.members.iter().map(|member| {
                 let key = Json::trusted(&text[member.key.clone()]).as_str().unwrap_or_default();

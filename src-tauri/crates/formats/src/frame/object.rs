@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use rastro_model::Json;
+use rastro_model::object::Object;
 
 pub struct Frame<'a> {
     pub json: Json<'a>,
@@ -23,9 +24,11 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn of(json: Json<'a>, line: u64) -> Self {
+        let mut entries = Vec::with_capacity(16);
+        entries.extend(json.entries());
         Self {
             json,
-            entries: json.entries().collect(),
+            entries,
             line,
             is_tidy: false,
             is_mended: false,
@@ -42,6 +45,16 @@ impl<'a> Frame<'a> {
 
     pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
         self.get(key)?.as_text()
+    }
+
+    pub fn path(&self, keys: &[&str]) -> Option<Json<'a>> {
+        let (first, rest) = keys.split_first()?;
+        self.get(first)?.path(rest)
+    }
+
+    /// See [`Object::rest`].
+    pub fn rest(&self, mapped: &[&str]) -> Object {
+        Object::rest_of(self.entries.iter().map(|(key, value)| (key, *value)), mapped)
     }
 
     /// The line on which a value inside this object starts. Asking in order costs one pass in all.

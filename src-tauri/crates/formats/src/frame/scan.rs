@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rastro_model::json::MAX_DEPTH;
+use rastro_model::json::{MAX_DEPTH, ordinary_len};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flaw {
@@ -132,8 +132,8 @@ fn is_number(word: &[u8]) -> bool {
 fn string(bytes: &[u8], opening: usize) -> Step {
     let mut at = opening + 1;
     loop {
-        at = next_special(bytes, at)?;
-        match bytes[at] {
+        at += ordinary_len(&bytes[at..]);
+        match *bytes.get(at).ok_or(Flaw::Cut)? {
             b'"' => return Ok(at + 1),
             b'\\' => match *bytes.get(at + 1).ok_or(Flaw::Cut)? {
                 b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' => at += 2,
@@ -143,23 +143,6 @@ fn string(bytes: &[u8], opening: usize) -> Step {
             _ => return Err(Flaw::Syntax(at)),
         }
     }
-}
-
-/// The next quote, backslash or control character, looked for eight bytes at a time.
-#[inline]
-fn next_special(bytes: &[u8], mut at: usize) -> Step {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some(chunk) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        let below = |word: u64, byte: u64| word.wrapping_sub(ONES * byte) & !word;
-        let found = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
-        if found & (ONES << 7) != 0 {
-            return Ok(at + (found & (ONES << 7)).trailing_zeros() as usize / 8);
-        }
-        at += 8;
-    }
-    let found = bytes[at..].iter().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20));
-    found.map(|offset| at + offset).ok_or(Flaw::Cut)
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::hints::{Hint, Hints};
 use super::keys::{is_placeholder, secret_kind};
 use super::text::{is_no_word, quoted_value};
 
@@ -37,8 +38,9 @@ const PROSE: &str = "a an and are argument as but by can flag flags for from has
                      will with";
 
 /// Where the secrets of the commands in a text lie, and their kinds.
-pub(super) fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
-    let long = LONG_FLAG.captures_iter(text).filter_map(|groups| {
+pub(super) fn find(text: &str, hints: Hints) -> Vec<(Range<usize>, &'static str)> {
+    let matches = |hint, regex: &'static LazyLock<Regex>| hints.has(hint).then(|| regex.captures_iter(text));
+    let long = matches(Hint::Name, &LONG_FLAG).into_iter().flatten().filter_map(|groups| {
         let is_switch = SWITCHES.iter().any(|start| groups[1].starts_with(start));
         let kind = secret_kind(&groups[1]).filter(|_| !is_switch)?;
         let value = value_at(text, groups.get(0)?.end())?;
@@ -48,7 +50,7 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
         let is_prose = PROSE.split(' ').any(|prose| prose == word.trim_end_matches(['.', ',', ':']));
         (!is_name && !is_prose).then_some((value, kind))
     });
-    let short = SHORT_FLAG.captures_iter(text).filter_map(|groups| {
+    let short = matches(Hint::Program, &SHORT_FLAG).into_iter().flatten().filter_map(|groups| {
         let end = groups.get(0)?.end();
         let value = if groups.name("user").is_some() {
             let pair = value_at(text, end)?;
@@ -84,5 +86,7 @@ pub(super) fn find_in_item(before: &str, item: &str) -> Option<(usize, &'static 
     let words = before.split(['"', ',', ' ']).filter(|word| !word.is_empty());
     let command = words.chain([item]).collect::<Vec<_>>().join(" ");
     let item_start = command.len() - item.len();
-    find(&command).into_iter().find_map(|(value, kind)| Some((value.start.checked_sub(item_start)?, kind)))
+    find(&command, Hints::of(&command))
+        .into_iter()
+        .find_map(|(value, kind)| Some((value.start.checked_sub(item_start)?, kind)))
 }

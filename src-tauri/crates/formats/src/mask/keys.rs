@@ -31,10 +31,18 @@ const HARMLESS_TOKENS: &[&str] = &[
     "mask",
 ];
 
+/// How the words in [`secret_kind`] end, which rules out nearly every key at once.
+const ENDINGS: [&[u8; 3]; 9] = [b"ord", b"swd", b"ase", b"nha", b"key", b"ken", b"ret", b"ion", b"kie"];
+
 /// The kind of secret that a key names, however it is cased or joined.
 pub fn secret_kind(key: &str) -> Option<&'static str> {
     // Only the end decides.
     let key = &key[key.ceil_char_boundary(key.len().saturating_sub(48))..];
+    let mut letters = key.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase());
+    let [third, second, first] = [letters.next()?, letters.next()?, letters.next()?];
+    if !ENDINGS.contains(&&[first, second, third]) {
+        return None;
+    }
     let joined: String = key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
     let ends = |word| joined.ends_with(word);
     if ends("password")

@@ -1,6 +1,7 @@
 //! Finds secrets, and puts markers in their place.
 
 mod flags;
+mod harmless;
 mod hints;
 mod keys;
 mod live;
@@ -17,6 +18,7 @@ use rastro_model::settings::Masking;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
+use self::harmless::Harmless;
 pub use self::markers::{ShortMarkers, markers_in, with_short_markers};
 use crate::PatternError;
 use crate::frame::Frame;
@@ -30,9 +32,10 @@ pub const LEFT_OUT: &str = "[left out]";
 pub struct Masker {
     salt: [u8; 32],
     personal: bool,
-    patterns: Vec<Regex>,
+    patterns: Arc<[Regex]>,
     drop_prompts: bool,
     short_markers: Option<Arc<ShortMarkers>>,
+    harmless: Arc<Harmless>,
 }
 
 /// Text in which something was replaced.
@@ -56,6 +59,7 @@ impl Masker {
             patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()?,
             drop_prompts: settings.drop_prompts,
             short_markers: None,
+            harmless: Arc::default(),
         })
     }
 
@@ -100,12 +104,18 @@ impl Masker {
 
     #[inline]
     fn json(&self, json: Json<'_>) -> Option<Masked> {
-        if self.may_hold(json.raw()) { walk::mask(self, json, 0) } else { None }
+        walk::mask(self, json, 0)
     }
 
-    #[inline]
-    fn may_hold(&self, text: &str) -> bool {
-        self.personal || !self.patterns.is_empty() || hints::any_in(text)
+    /// Whether it looks for more than secrets, and so into text with no hint too.
+    fn looks_everywhere(&self) -> bool {
+        self.personal || !self.patterns.is_empty()
+    }
+
+    /// Masks the text of a JSON string, which is held in `nesting` others.
+    fn string(&self, string: Json<'_>, nesting: usize) -> Option<Masked> {
+        let seed = xxhash_rust::xxh3::xxh3_64_with_seed(&self.salt, nesting as u64);
+        self.harmless.or_else(string.raw(), seed, || self.text(&string.as_str()?, nesting))
     }
 
     pub(crate) fn drops_prompts(&self) -> bool {

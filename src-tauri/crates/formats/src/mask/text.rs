@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use rastro_model::Json;
 use regex::Regex;
 
+use super::hints::{Hint, Hints};
 use super::keys::{is_placeholder, secret_kind, without_scheme};
-use super::{MARKER, Masked, Masker, flags, hints, live, markers, walk};
+use super::{MARKER, Masked, Masker, flags, live, markers, walk};
 
 /// JSON held in strings is unpacked down to this many levels. Below, the rules for text still apply.
 const MAX_NESTING: usize = 8;
@@ -39,16 +40,19 @@ const KEY_SHAPES: &str = r"(?x)
     | (?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,} | (?:hf|npm|gsk|r8)_[A-Za-z0-9]{30,} | pypi-[A-Za-z0-9_-]{50,}
     | (?:xai|pplx|tvly)-[A-Za-z0-9-]{30,} | lsv2_[a-z]{2}_[A-Za-z0-9_]{30,} | SG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]{16,}";
 
-static SECRETS: LazyLock<[Rule; 6]> = LazyLock::new(|| {
+static SECRETS: LazyLock<[(Hint, Rule); 6]> = LazyLock::new(|| {
     let pem = "[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----";
     let body = r"(?:[A-Za-z0-9+/=:,. \t\r\n→|>\\]|-[A-Za-z0-9])";
     [
-        rule("private_key", &format!("(-----BEGIN {pem}{body}{{16,}}(?:-----END {pem})?)"), has_long_word),
-        rule("jwt", r"(eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)", |_| true),
-        rule("api_key", &format!("{START}({KEY_SHAPES})"), is_key_shaped),
-        rule("token", r"(?i-u:bearer) +([A-Za-z0-9._~+/-]{7,}[A-Za-z0-9_~+/-]=*)", is_no_word),
-        rule("password", r#"(?:://|:\\/\\/)[^\s:/?#"'\\\[]*:([^\s/?#"'\\]+)@[A-Za-z0-9\[$<{]"#, |_| true),
-        rule("cookie", r#"(?i-u:cookie): *([A-Za-z0-9_.-]+=[^\r\n"'\\]+)"#, |_| true),
+        (
+            Hint::PrivateKey,
+            rule("private_key", &format!("(-----BEGIN {pem}{body}{{16,}}(?:-----END {pem})?)"), has_long_word),
+        ),
+        (Hint::Jwt, rule("jwt", r"(eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)", |_| true)),
+        (Hint::ApiKey, rule("api_key", &format!("{START}({KEY_SHAPES})"), is_key_shaped)),
+        (Hint::Bearer, rule("token", r"(?i-u:bearer) +([A-Za-z0-9._~+/-]{7,}[A-Za-z0-9_~+/-]=*)", is_no_word)),
+        (Hint::Url, rule("password", r#"(?:://|:\\/\\/)[^\s:/?#"'\\\[]*:([^\s/?#"'\\]+)@[A-Za-z0-9\[$<{]"#, |_| true)),
+        (Hint::Cookie, rule("cookie", r#"(?i-u:cookie): *([A-Za-z0-9_.-]+=[^\r\n"'\\]+)"#, |_| true)),
     ]
 });
 
@@ -69,7 +73,7 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Masker {
     pub(super) fn text(&self, text: &str, nesting: usize) -> Option<Masked> {
-        if text.len() < 2 || !self.may_hold(text) {
+        if text.len() < 2 {
             return None;
         }
         let trimmed = text.trim_ascii();
@@ -81,11 +85,17 @@ impl Masker {
         }
 
         let mut finds = Vec::new();
-        if hints::any_in(text) {
-            find_by_rules(&*SECRETS, true, text, &mut finds);
-            find_assignments(text, &mut finds);
-            finds.extend(flags::find(text).into_iter().map(|(range, kind)| Find { range, kind, is_secret: true }));
+        let hints = Hints::of(text);
+        let names_a_secret = hints.has(Hint::Name) || hints.has(Hint::Cookie);
+        if hints.has_any() {
+            let hinted = SECRETS.iter().filter(|(hint, _)| hints.has(*hint)).map(|(_, rule)| rule);
+            find_by_rules(hinted, true, text, &mut finds);
         }
+        if names_a_secret {
+            find_assignments(text, &mut finds);
+        }
+        let flagged = flags::find(text, hints).into_iter();
+        finds.extend(flagged.map(|(range, kind)| Find { range, kind, is_secret: true }));
         if self.personal && text.bytes().any(|byte| byte == b'@' || byte.is_ascii_digit()) {
             find_by_rules(&*PERSONAL, false, text, &mut finds);
         }
@@ -133,7 +143,7 @@ impl Masker {
     }
 }
 
-fn find_by_rules(rules: &[Rule], is_secret: bool, text: &str, finds: &mut Vec<Find>) {
+fn find_by_rules<'a>(rules: impl IntoIterator<Item = &'a Rule>, is_secret: bool, text: &str, finds: &mut Vec<Find>) {
     for rule in rules {
         for found in rule.regex.captures_iter(text).filter_map(|groups| groups.get(1)) {
             if (rule.check)(found.as_str()) && !is_placeholder(found.as_str()) {

@@ -4,7 +4,7 @@ use rastro_model::Json;
 use rastro_model::object::{push_quoted, string_len};
 
 use super::keys::{is_placeholder, secret_kind, without_scheme};
-use super::{Masked, Masker, flags};
+use super::{Masked, Masker, flags, hints};
 
 /// What is known of the object or array being passed through.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +27,13 @@ struct Scope {
 /// `nesting` counts the strings that this JSON is held in.
 pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
     let raw = json.raw();
+    let hints = if masker.looks_everywhere() { None } else { Some(hints::places_in(raw)) };
+    if hints.as_ref().is_some_and(Vec::is_empty) {
+        return None;
+    }
+    let is_hinted = |start: usize, end: usize| {
+        hints.as_ref().is_none_or(|all| all.get(all.partition_point(|&at| at < start)).is_some_and(|&at| at < end))
+    };
     let mut out = Masked::default();
     let (mut copied, mut at) = (0, 0);
     let (mut scope, mut outer) = (Scope::default(), Vec::new());
@@ -45,20 +52,25 @@ pub fn mask(masker: &Masker, json: Json<'_>, nesting: usize) -> Option<Masked> {
             b'}' | b']' => scope = outer.pop().unwrap_or_default(),
             b'"' => {
                 end = at + string_len(&raw[at..]);
-                let text = Json::trusted(&raw[at..end]).as_str().unwrap_or_default();
-                if scope.is_object && raw[end..].trim_ascii_start().starts_with(':') {
-                    scope.enter_member(&text, outer.len() == 1 && nesting == 0);
-                } else if scope.at_name {
-                    scope.named = secret_kind(&text).filter(|_| !text.contains(' '));
-                } else if let Some(kind) = scope.secret.filter(|_| !is_placeholder(&text)) {
-                    replacement = Some(masker.with_secret_at(&text, text.len() - without_scheme(&text).len(), kind));
-                } else if let Some((start, kind)) =
-                    scope.items_from.and_then(|from| flags::find_in_item(&raw[from..at], &text))
-                {
-                    replacement = Some(masker.with_secret_at(&text, start, kind));
+                let string = Json::trusted(&raw[at..end]);
+                let is_key = scope.is_object && raw[end..].trim_ascii_start().starts_with(':');
+                let is_needed = is_key || scope.at_name || scope.secret.is_some() || scope.items_from.is_some();
+                if let Some(text) = is_needed.then(|| string.as_str().unwrap_or_default()) {
+                    if is_key {
+                        scope.enter_member(&text, outer.len() == 1 && nesting == 0);
+                    } else if scope.at_name {
+                        scope.named = secret_kind(&text).filter(|_| !text.contains(' '));
+                    } else if let Some(kind) = scope.secret.filter(|_| !is_placeholder(&text)) {
+                        let start = text.len() - without_scheme(&text).len();
+                        replacement = Some(masker.with_secret_at(&text, start, kind));
+                    } else if let Some((start, kind)) =
+                        scope.items_from.and_then(|from| flags::find_in_item(&raw[from..at], &text))
+                    {
+                        replacement = Some(masker.with_secret_at(&text, start, kind));
+                    }
                 }
-                if replacement.is_none() && !scope.at_structure {
-                    replacement = masker.text(&text, nesting);
+                if replacement.is_none() && !scope.at_structure && is_hinted(at, end) {
+                    replacement = masker.string(string, nesting);
                 }
             }
             b'1'..=b'9' if masker.personal => {

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
+use rayon::prelude::*;
 
 use super::attributes::Attributes;
 use super::conventions::OtelSpan;
@@ -18,6 +19,10 @@ const SCOPES: &[&str] = &["scopeSpans", "scope_spans", "instrumentationLibrarySp
 const LOG_RESOURCES: &[&str] = &["resourceLogs", "resource_logs"];
 const LOG_SCOPES: &[&str] = &["scopeLogs", "scope_logs"];
 const LOG_RECORDS: &[&str] = &["logRecords", "log_records"];
+
+/// A list of spans of so many bytes is worth sharing out among the cores.
+const SHARED_BYTES: usize = 32 << 10;
+const SPANS_AT_ONCE: usize = 1024;
 
 /// In a span's flags: its parent is in another process.
 pub const HAS_REMOTE_PARENT: u64 = 0x200;
@@ -102,14 +107,20 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         let is_other_signal = has_logs || frame.has("resourceMetrics");
         return if is_other_signal { Ok(()) } else { Err("the record has no `resourceSpans`".into()) };
     };
-    for resource in resources.items() {
+    for resource in resources.items().map(Json::fields) {
         let program = resource.get("resource").map(attributes).unwrap_or_default();
-        for scope in first_of(resource, SCOPES).into_iter().flat_map(Json::items) {
+        for scope in resource.first_of(SCOPES).into_iter().flat_map(Json::items).map(Json::fields) {
             let scope_name =
-                first_of(scope, &["scope", "instrumentationLibrary"]).and_then(|about| owned_text(about.get("name")));
-            for json in items_of(scope, "spans") {
-                let span = span(json).map(|span| OtelSpan { scope: scope_name.clone(), ..span }.interpret(&program));
-                out.span(frame.line_of(json), span);
+                scope.first_of(&["scope", "instrumentationLibrary"]).and_then(|about| owned_text(about.get("name")));
+            let list = scope.get("spans").unwrap_or(Json::NULL);
+            let read = |json| span(json).map(|span| OtelSpan { scope: scope_name.clone(), ..span }.interpret(&program));
+            let items: Vec<_> = list.items().collect();
+            for some in items.chunks(SPANS_AT_ONCE) {
+                let spans: Vec<_> = match list.raw().len() {
+                    ..SHARED_BYTES => some.iter().copied().map(read).collect(),
+                    _ => some.par_iter().copied().map(read).collect(),
+                };
+                some.iter().zip(spans).for_each(|(&json, span)| out.span(frame.line_of(json), span));
             }
         }
     }
@@ -167,7 +178,8 @@ fn attributes(owner: Json<'_>) -> Attributes {
 fn pairs(list: Option<Json<'_>>) -> Attributes {
     match list {
         Some(list) if list.is_array() => {
-            list.items().filter_map(|pair| Some((pair.text("key")?.into(), any_value(pair.get("value")?)))).collect()
+            let pairs = list.items().map(Json::fields);
+            pairs.filter_map(|pair| Some((pair.text("key")?.into(), any_value(pair.get("value")?)))).collect()
         }
         plain => Attributes::of_object(plain),
     }

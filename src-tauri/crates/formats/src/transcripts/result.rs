@@ -154,6 +154,6 @@ impl From<Message> for ToolResult {
     fn from(mut message: Message) -> Self {
         let pictures = message.pictures().cloned().collect();
         message.parts.retain(|part| !matches!(part, Part::Picture(_)));
-        Self { pictures, ..Self::new(message.text()) }
+        Self { pictures, ..Self::new(message.into_text()) }
     }
 }

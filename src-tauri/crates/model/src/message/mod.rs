@@ -2,6 +2,9 @@
 
 mod picture;
 mod read;
+mod recent;
+
+use std::borrow::Cow;
 
 pub use picture::{Picture, PictureSource};
 pub use read::{read, read_exactly, text_of};
@@ -85,6 +88,14 @@ impl Message {
         }))
     }
 
+    /// Like [`Message::text`]. Most messages have one part, which is then not copied.
+    pub fn into_text(mut self) -> String {
+        match &mut self.parts[..] {
+            [Part::Text(text) | Part::ToolResult(ToolResult { text, .. })] => std::mem::take(text),
+            _ => self.text(),
+        }
+    }
+
     pub fn reasoning(&self) -> String {
         paragraphs(
             self.parts.iter().filter_map(|part| if let Part::Reasoning(text) = part { Some(&**text) } else { None }),
@@ -111,19 +122,23 @@ fn paragraphs<'a>(texts: impl Iterator<Item = &'a str>) -> String {
 /// In an event a message is flat, so that filters such as `output.content~refund` are short. [`read`] reads it back.
 impl Value for Message {
     fn write(&self, out: &mut String) {
-        Object::default()
+        let words = match &self.parts[..] {
+            [Part::Text(text) | Part::ToolResult(ToolResult { text, .. })] => Cow::Borrowed(&**text),
+            _ => self.text().into(),
+        };
+        Object::written_into(out)
             .with("role", &self.role)
-            .with("content", self.text())
+            .with("content", words)
             .with("reasoning", Some(self.reasoning()).filter(|text| !text.is_empty()))
             .with("tool_calls", self.tool_calls().collect::<Vec<_>>())
             .with("tool_call_id", self.result().map(|result| &result.call_id))
             .with("pictures", self.pictures().collect::<Vec<_>>())
-            .write(out);
+            .end();
     }
 }
 
 impl Value for ToolCall {
     fn write(&self, out: &mut String) {
-        Object::default().with("id", &self.id).with("name", &self.name).with("args", &self.args).write(out);
+        Object::written_into(out).with("id", &self.id).with("name", &self.name).with("args", &self.args).end();
     }
 }

@@ -75,11 +75,11 @@ impl Value for Picture {
     fn write(&self, out: &mut String) {
         let url = match &self.source {
             PictureSource::Inline(data) => {
-                Some(format!("data:{};base64,{data}", self.media_type.as_deref().unwrap_or("image/unknown")))
+                Some(["data:", self.media_type.as_deref().unwrap_or("image/unknown"), ";base64,", data].concat())
             }
             PictureSource::Stored(text) | PictureSource::Remote(text) => Some(text.clone()),
             PictureSource::Omitted => None,
         };
-        Object::default().with("media_type", &self.media_type).with("url", url).write(out);
+        Object::written_into(out).with("media_type", &self.media_type).with("url", url).end();
     }
 }

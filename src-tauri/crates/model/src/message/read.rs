@@ -1,8 +1,9 @@
 //! The one parser of messages, for the dialects of OpenAI, Anthropic, Gemini, Bedrock, LangChain, Vercel and
 //! OpenTelemetry, and for Rastro's own.
 
-use super::{ASSISTANT, Message, PICTURE_MARK, Part, Picture, SYSTEM, TOOL, ToolCall, USER};
+use super::{ASSISTANT, Message, PICTURE_MARK, Part, Picture, SYSTEM, TOOL, ToolCall, USER, recent};
 use crate::Json;
+use crate::json::Fields;
 use crate::object::{Raw, first_of, items_of, owned_text, plain_text};
 
 impl Message {
@@ -11,10 +12,11 @@ impl Message {
         if content.is_array() {
             return content.items().for_each(|part| self.add(part, results));
         } else if !content.is_object() {
-            return self.say(&content.as_text().unwrap_or_default());
+            let text = content.as_text().filter(|text| !text.is_empty());
+            return self.parts.extend(text.map(|text| Part::Text(text.into_owned())));
         }
-        let part = content.get("message_content").unwrap_or(content);
-        let text = |keys| first_of(part, keys).map(text_of).unwrap_or_default();
+        let part = content.fields().inner_or_self("message_content");
+        let text = |keys| part.first_of(keys).map(text_of).unwrap_or_default();
         match &*part.text("type").unwrap_or_default() {
             "thinking" | "reasoning" => self.think(&text(&["thinking", "text", "content", "reasoning", "summary"])),
             "redacted_thinking" => {}
@@ -27,18 +29,22 @@ impl Message {
             | "tool-result"
             | "function_call_output"
             | "custom_tool_call_output"
-            | "computer_call_output" => results.push(result(part)),
-            _ if let Some(picture) = Picture::in_part(part) => self.parts.push(Part::Picture(picture)),
+            | "computer_call_output" => results.push(result(&part)),
+            _ if let Some(picture) = Picture::in_part(part.json) => self.parts.push(Part::Picture(picture)),
             "file" | "document" | "input_file" | "blob" | "audio" | "input_audio" => self.say("[file]"),
-            _ if let Some(call) = first_of(part, &["function_call", "functionCall", "toolUse"]) => self.ask(call),
-            _ if let Some(answer) = first_of(part, &["function_response", "functionResponse", "toolResult"]) => {
-                results.push(result(answer));
+            _ if let Some(call) = part.first_of(&["function_call", "functionCall", "toolUse"]) => {
+                self.ask(call.fields())
+            }
+            _ if let Some(answer) = part.first_of(&["function_response", "functionResponse", "toolResult"]) => {
+                results.push(result(&answer.fields()));
             }
             _ if let Some(thought) = part.path(&["reasoningContent", "reasoningText"]) => self.think(&text_of(thought)),
             _ if part.get("thought").and_then(Json::as_bool) == Some(true) => self.think(&text(&["text"])),
             _ if let Some(parts) = part.get("parts") => self.add(parts, results),
-            "" if part.get("text").is_none() => self.say(&plain_text(part)),
-            _ => self.say(&first_of(part, &["text", "content", "refusal"]).map_or_else(|| plain_text(part), text_of)),
+            "" if part.get("text").is_none() => self.say(&plain_text(part.json)),
+            _ => {
+                self.say(&part.first_of(&["text", "content", "refusal"]).map_or_else(|| plain_text(part.json), text_of))
+            }
         }
     }
 
@@ -49,13 +55,14 @@ impl Message {
         message
     }
 
-    fn ask(&mut self, call: Json<'_>) {
-        let call = call.get("tool_call").unwrap_or(call);
-        let function = call.get("function").unwrap_or(call);
+    fn ask(&mut self, call: Fields<'_>) {
+        let call = call.inner_or_self("tool_call");
+        let id = owned_text(call.first_of(&["call_id", "toolCallId", "toolUseId", "id"]));
+        let function = call.inner_or_self("function");
         let call = ToolCall {
-            id: owned_text(first_of(call, &["call_id", "toolCallId", "toolUseId", "id"])),
-            name: owned_text(first_of(function, &["name", "toolName"])).unwrap_or_default(),
-            args: first_of(function, &["arguments", "args", "input"]).map(Raw::unpacked),
+            id,
+            name: owned_text(function.first_of(&["name", "toolName"])).unwrap_or_default(),
+            args: function.first_of(&["arguments", "args", "input"]).map(Raw::unpacked),
         };
         // LangChain lists a call among the parts, and again beside them.
         if call.id.is_none() || self.tool_calls().rev().take(256).all(|earlier| earlier.id != call.id) {
@@ -77,19 +84,20 @@ impl Message {
 
     /// The same content, as the result of a tool.
     fn into_result(self, call_id: Option<String>) -> Self {
-        let pictures: Vec<_> = self.pictures().cloned().collect();
-        let words = self.parts.into_iter().filter(|part| !matches!(part, Part::Picture(_))).collect();
-        Self::tool_result(call_id, Self { parts: words, ..Self::default() }.text()).with_pictures(pictures)
+        let (pictures, words) = self.parts.into_iter().partition(|part| matches!(part, Part::Picture(_)));
+        let mut result = Self::tool_result(call_id, Self { parts: words, ..Self::default() }.into_text());
+        result.parts.extend::<Vec<_>>(pictures);
+        result
     }
 }
 
 /// The text of a string or of a list of parts.
 pub fn text_of(content: Json<'_>) -> String {
-    Message::of("", content).text()
+    Message::of("", content).into_text()
 }
 
-fn result(part: Json<'_>) -> Message {
-    let value = first_of(part, &["content", "response", "result", "output"]);
+fn result(part: &Fields<'_>) -> Message {
+    let value = part.first_of(&["content", "response", "result", "output"]);
     let value = value.map(|value| value.get("value").filter(|_| value.get("type").is_some()).unwrap_or(value));
     let is_part = |part: Json<'_>| {
         part.get("type").is_some() || part.entries().count() == 1 && first_of(part, &["text", "image"]).is_some()
@@ -100,7 +108,7 @@ fn result(part: Json<'_>) -> Message {
         }
         value => Message::new(TOOL, value.map(plain_text).unwrap_or_default()),
     };
-    content.into_result(owned_text(first_of(part, &["tool_use_id", "call_id", "toolCallId", "toolUseId", "id"])))
+    content.into_result(owned_text(part.first_of(&["tool_use_id", "call_id", "toolCallId", "toolUseId", "id"])))
 }
 
 /// The messages in a value that is nothing else: a message, a list of them, or an object with only `messages`.
@@ -127,17 +135,19 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
             [first, content] if let Some(role) = first.as_str().and_then(|word| known_role(&word)) => {
                 messages.push(Message::of(role, content));
             }
-            _ => value.items().for_each(|item| collect(item, role, messages)),
+            [_, _, _] => value.items().for_each(|item| collect_from_history(item, role, messages)),
+            _ => pair.into_iter().for_each(|item| collect(item, role, messages)),
         };
     }
+    let value = value.fields();
     let word = value.text("type").unwrap_or_default();
     if let Some(fields) = value.get("kwargs").filter(|_| value.get("lc").is_some()) {
-        let class = items_of(value, "id").last().and_then(Json::as_str).unwrap_or_default();
-        return message(fields, class.split("Message").next().and_then(known_role).unwrap_or(role), messages);
+        let class = items_of(value.json, "id").last().and_then(Json::as_str).unwrap_or_default();
+        return message(&fields.fields(), class.split("Message").next().and_then(known_role).unwrap_or(role), messages);
     } else if let Some(role) = known_role(&word) {
-        return message(value.get("data").unwrap_or(value), role, messages);
+        return message(&value.inner_or_self("data"), role, messages);
     } else if value.get("role").is_some() {
-        return message(value, role, messages);
+        return message(&value, role, messages);
     }
 
     let keys: &[&str] = match role {
@@ -146,9 +156,9 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
     };
     let is_part = !matches!(&*word, "" | "LLMResult" | "ChatGeneration" | "ChatGenerationChunk");
     if value.get("content").is_some() && value.get("tool_calls").is_some() {
-        message(value, role, messages);
-    } else if let Some(inner) = first_of(value, keys).filter(|_| !is_part) {
-        let system = first_of(value, &["system", "instructions"]).or(value.path(&["config", "system_instruction"]));
+        message(&value, role, messages);
+    } else if let Some(inner) = value.first_of(keys).filter(|_| !is_part) {
+        let system = value.first_of(&["system", "instructions"]).or(value.path(&["config", "system_instruction"]));
         messages.extend(system.filter(|_| role != ASSISTANT).map(|system| Message::new(SYSTEM, text_of(system))));
         collect(inner, role, messages);
     } else {
@@ -157,18 +167,29 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
         let is_joined = |last: &mut Message| is_part && last.role == role;
         let (mut last, mut results) =
             (messages.pop_if(is_joined).unwrap_or_else(|| Message::new(role, "")), Vec::new());
-        last.add(value, &mut results);
+        last.add(value.json, &mut results);
         messages.extend(Some(last).filter(|last| !last.is_empty()).into_iter().chain(results));
     }
 }
 
-fn message(fields: Json<'_>, role: &str, messages: &mut Vec<Message>) {
+fn collect_from_history(item: Json<'_>, role: &str, messages: &mut Vec<Message>) {
+    // What has no role may be a loose part, which joins the message before it.
+    let alone = || item.get("role").or_else(|| item.get("lc").and(item.get("kwargs"))).map(|_| read(item, role));
+    if !recent::extend(messages, item, role, alone) {
+        collect(item, role, messages);
+    }
+}
+
+fn message(fields: &Fields<'_>, role: &str, messages: &mut Vec<Message>) {
     let stated = fields.text("role");
     let role = stated.as_deref().map_or(role, |word| known_role(word).unwrap_or(word));
     let (mut message, mut results) = (Message::new(role, ""), Vec::new());
-    message.think(&first_of(fields, &["reasoning_content", "reasoning"]).map(text_of).unwrap_or_default());
-    match first_of(fields, &["content", "parts", "contents", "text"]) {
-        Some(content) if let Some((text, pictures)) = content.as_str().zip(fields.get("pictures")) => {
+    message.think(&fields.first_of(&["reasoning_content", "reasoning"]).map(text_of).unwrap_or_default());
+    match fields.first_of(&["content", "parts", "contents", "text"]) {
+        Some(content)
+            if let Some(pictures) = fields.get("pictures")
+                && let Some(text) = content.as_str() =>
+        {
             message.add_with_pictures(&text, pictures);
         }
         Some(content) if let Some(parts) = parts_in_string(content) => message.add(parts.json(), &mut results),
@@ -180,7 +201,11 @@ fn message(fields: Json<'_>, role: &str, messages: &mut Vec<Message>) {
         message.parts.extend(Picture::in_part(part.get("message_content").unwrap_or(part)).map(Part::Picture));
     });
     let calls = fields.get("tool_calls").or(fields.path(&["additional_kwargs", "tool_calls"]));
-    calls.into_iter().flat_map(Json::items).chain(fields.get("function_call")).for_each(|call| message.ask(call));
+    calls
+        .into_iter()
+        .flat_map(Json::items)
+        .chain(fields.get("function_call"))
+        .for_each(|call| message.ask(call.fields()));
     let is_needed = !message.is_empty() || results.is_empty();
     let call_id = owned_text(fields.get("tool_call_id"));
     let message = if call_id.is_some() || role == TOOL { message.into_result(call_id) } else { message };
@@ -255,6 +280,17 @@ mod tests {
         assert_eq!(messages[0].result().unwrap().text, "Taken");
         assert_eq!(messages[0].pictures().next().unwrap().artifact_ref(), Some("sha256:ab"));
         assert_eq!(read(Raw::of(&messages).json(), USER), messages);
+    }
+
+    #[test]
+    fn a_history_reads_the_same_when_it_is_repeated_and_a_loose_part_joins_only_its_own() {
+        let said =
+            r#"{"role":"user","content":"Hi"},{"role":"assistant","content":"Yes"},{"role":"user","content":"Go"}"#;
+        let last = |text: String| read(Json::parse(&text).unwrap(), USER).pop().unwrap().text();
+        for _ in 0..2 {
+            assert_eq!(last(format!(r#"[{said},{{"type":"text","text":"on"}}]"#)), "Go\n\non");
+            assert_eq!(last(format!("[{said}]")), "Go");
+        }
     }
 
     #[test]

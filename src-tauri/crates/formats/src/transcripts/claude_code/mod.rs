@@ -148,7 +148,7 @@ impl Session {
         }
         let thread = self.thread(agent_id.as_deref());
         if !line.is_some_and(|line| thread.record(&kind, line, out)) && !BOOKKEEPING.contains(&&*kind) {
-            thread.conversation.keep(&kind, Object::rest(frame.json, ENVELOPE).json(), frame.line, out);
+            thread.conversation.keep(&kind, frame.rest(ENVELOPE).json(), frame.line, out);
         }
     }
 

@@ -45,7 +45,7 @@ impl Thread {
             self.early_results.insert(id.into(), early);
             return;
         };
-        let details = first_of(line.frame.json, &["toolUseResult", "tool_use_result"]).unwrap_or(Json::NULL);
+        let details = line.frame.get("toolUseResult").or(line.frame.get("tool_use_result")).unwrap_or(Json::NULL);
         let mut result = read(block, details);
         if POLLS.contains(&&*tool.call.name) {
             result.process =

@@ -27,10 +27,7 @@ pub struct Line<'a> {
 impl Line<'_> {
     /// What it holds besides its message.
     pub fn meta(self) -> Object {
-        Object::rest(
-            self.frame.json,
-            &[ENVELOPE, &["type", "timestamp", "message", "toolUseResult", "tool_use_result"]].concat(),
-        )
+        self.frame.rest(&[ENVELOPE, &["type", "timestamp", "message", "toolUseResult", "tool_use_result"]].concat())
     }
 }
 
@@ -129,7 +126,7 @@ impl Thread {
         let message = Message::of(USER, content);
         let text = message.text();
         let words = typed_words(&text);
-        let origin = frame.json.path(&["origin", "kind"]).and_then(Json::as_str);
+        let origin = frame.path(&["origin", "kind"]).and_then(Json::as_str);
         let is_inserted = match origin.as_deref() {
             Some(origin) => !matches!(origin, "human" | "channel"),
             None => ["isMeta", "isCompactSummary", "isSynthetic"].into_iter().any(|key| is_true(frame.get(key))),

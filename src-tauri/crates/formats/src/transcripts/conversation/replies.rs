@@ -100,7 +100,9 @@ impl Conversation {
             .with("meta", &response.meta);
         if given.as_ref() != Some(&event) {
             self.give(event.clone(), out);
-            self.reply.iter_mut().for_each(|reply| reply.given = Some(event.clone()));
+            if let Some(reply) = &mut self.reply {
+                reply.given = Some(event);
+            }
         }
     }
 

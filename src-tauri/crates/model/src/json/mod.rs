@@ -1,10 +1,21 @@
 //! A view of JSON that stays text, so that integers keep their digits and unread values cost nothing.
 
+pub(crate) mod chunk;
+mod escapes;
+mod extent;
+mod fields;
+
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserializer, IgnoredAny, Visitor};
+use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use self::escapes::push_quoted;
+use self::extent::container;
+pub use self::extent::ordinary_len;
+pub(crate) use self::extent::string_len;
+pub use self::fields::Fields;
 
 /// The deepest nesting that Rastro reads.
 pub const MAX_DEPTH: usize = 128;
@@ -26,31 +37,42 @@ impl<'a> Json<'a> {
 
     pub fn parse(text: &'a str) -> Result<Self, JsonError> {
         serde_json::from_str::<IgnoredAny>(text)?;
-        let value = Self::trusted(text);
-        if value.is_too_deep() { Err(JsonError::TooDeep) } else { Ok(value) }
+        Self::trusted(text).within_depth()
+    }
+
+    /// For JSON that was put together from valid parts, and so can only have become too deep.
+    pub fn within_depth(self) -> Result<Self, JsonError> {
+        let is_too_deep = (self.is_object() || self.is_array()) && container(self.0.as_bytes()).deepest > MAX_DEPTH;
+        if is_too_deep { Err(JsonError::TooDeep) } else { Ok(self) }
     }
 
     /// For text that [`Json::parse`] has accepted before, or that serde wrote.
+    #[inline]
     pub fn trusted(text: &'a str) -> Self {
         Self(text.trim_ascii())
     }
 
+    #[inline]
     pub fn raw(self) -> &'a str {
         self.0
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
         self.0 == "null"
     }
 
+    #[inline]
     pub fn is_object(self) -> bool {
         self.0.starts_with('{')
     }
 
+    #[inline]
     pub fn is_array(self) -> bool {
         self.0.starts_with('[')
     }
 
+    #[inline]
     pub fn is_string(self) -> bool {
         self.0.starts_with('"')
     }
@@ -60,15 +82,14 @@ impl<'a> Json<'a> {
     }
 
     /// A string, decoded. Half a surrogate pair, which cut-off emoji leave in real logs, becomes U+FFFD.
+    #[inline]
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inside = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        if !inside.as_bytes().contains(&b'\\') {
-            return Some(Cow::Borrowed(inside));
-        }
-        serde_json::Deserializer::from_str(self.0).deserialize_bytes(LossyText).ok().map(Cow::Owned)
+        if has_backslash(inside.as_bytes()) { escapes::decode(self.0).map(Cow::Owned) } else { Some(inside.into()) }
     }
 
     /// A string, or a number or boolean as it was written.
+    #[inline]
     pub fn as_text(self) -> Option<Cow<'a, str>> {
         match self.0.as_bytes().first()? {
             b'"' => self.as_str(),
@@ -104,7 +125,21 @@ impl<'a> Json<'a> {
 
     /// The value under a key of an object, unless it is null.
     pub fn get(self, key: &str) -> Option<Json<'a>> {
-        self.entries().find(|(name, _)| name == key).map(|(_, value)| value).filter(|value| !value.is_null())
+        let mut members = Members(self.0.strip_prefix('{')?);
+        loop {
+            let (name, value) = (members.next()?, members.next()?);
+            if name.spells(key) {
+                return Some(value).filter(|value| !value.is_null());
+            }
+        }
+    }
+
+    /// Whether this string is that text. Escapes only ever make a string longer.
+    #[inline]
+    fn spells(self, text: &str) -> bool {
+        let (inside, text) = (self.0.as_bytes().get(1..self.0.len() - 1).unwrap_or_default(), text.as_bytes());
+        let may_be_escaped = || inside.first() == text.first() || inside.first() == Some(&b'\\');
+        inside.len() >= text.len() && may_be_escaped() && self.as_str().is_some_and(|it| it.as_bytes() == text)
     }
 
     /// [`Json::get`], one key after another.
@@ -159,12 +194,6 @@ impl<'a> Json<'a> {
             serde_json::from_str(self.0).unwrap_or_default()
         }
     }
-
-    fn is_too_deep(self) -> bool {
-        let bytes = self.0.as_bytes();
-        let few_brackets = || memchr::memchr2_iter(b'{', b'[', bytes).nth(MAX_DEPTH).is_none();
-        bytes.len() > 2 * MAX_DEPTH && !few_brackets() && container(bytes).deepest > MAX_DEPTH
-    }
 }
 
 impl fmt::Display for Json<'_> {
@@ -192,6 +221,15 @@ impl<'a> Iterator for Members<'a> {
 }
 
 #[inline]
+fn has_backslash(bytes: &[u8]) -> bool {
+    if bytes.len() < 16 {
+        bytes.iter().fold(false, |found, &byte| found | (byte == b'\\'))
+    } else {
+        memchr::memchr(b'\\', bytes).is_some()
+    }
+}
+
+#[inline]
 fn is_separator(byte: u8) -> bool {
     matches!(byte, b',' | b':' | b' ' | b'\t' | b'\r' | b'\n')
 }
@@ -202,56 +240,6 @@ fn value_len(bytes: &[u8]) -> usize {
         b'"' => string_len(bytes),
         b'{' | b'[' => container(bytes).len,
         _ => bytes.iter().position(|&byte| is_separator(byte) || byte == b'}' || byte == b']').unwrap_or(bytes.len()),
-    }
-}
-
-/// Up to and with the closing quote, from the opening one or from a plain letter of the string.
-#[inline]
-pub(crate) fn string_len(bytes: &[u8]) -> usize {
-    let mut at = 1;
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if bytes[at + found] == b'"' {
-            return at + found + 1;
-        }
-        at += found + 2;
-    }
-    bytes.len()
-}
-
-struct Extent {
-    len: usize,
-    deepest: usize,
-}
-
-fn container(bytes: &[u8]) -> Extent {
-    let (mut len, mut depth, mut deepest) = (0, 0, 0);
-    while let Some(byte) = bytes.get(len) {
-        match byte {
-            b'"' => len += string_len(&bytes[len..]) - 1,
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth -= 1,
-            _ => {}
-        }
-        len += 1;
-        deepest = deepest.max(depth);
-        if depth == 0 {
-            break;
-        }
-    }
-    Extent { len, deepest }
-}
-
-struct LossyText;
-
-impl Visitor<'_> for LossyText {
-    type Value = String;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 }
 

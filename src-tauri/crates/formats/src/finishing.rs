@@ -1,0 +1,186 @@
+//! Masks translated events and takes their facts on other cores, while the translator reads on. They reach the sink
+//! in the order in which they were given.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, sync_channel};
+
+use rastro_model::object::Object;
+use rastro_model::{Event, Json, Timestamp};
+
+use crate::frame::Frame;
+use crate::{Masker, Record, Sink, SourceId};
+
+/// So much goes to another core at once.
+const BATCH_BYTES: usize = 128 << 10;
+/// The translator waits when so much is under way.
+const MOST_BYTES: usize = 4 << 20;
+
+/// The latest steps stay behind, since a translator often revises an event a few lines later.
+const STAYING: usize = 32;
+
+/// An event that is not masked yet.
+pub struct Draft {
+    pub run_id: String,
+    pub event_id: String,
+    pub json: Object,
+    pub at: Timestamp,
+    pub source: SourceId,
+    pub line: u64,
+}
+
+enum Step<E> {
+    Event(E),
+    /// Its ids are masked.
+    Retraction {
+        source: SourceId,
+        run_id: String,
+        event_id: String,
+    },
+}
+
+/// The text of an event that masking has changed, if it has, and its facts.
+pub struct Finished {
+    masked: Option<String>,
+    event: Event,
+}
+
+impl Finished {
+    #[inline]
+    pub fn of(frame: &Frame<'_>, at: Timestamp, masker: &Masker) -> Self {
+        let Some(masked) = masker.mask_event(frame) else {
+            return Self { masked: None, event: Event::from_entries(at, &frame.entries) };
+        };
+        let mut event = Event::new(at, Json::trusted(&masked.text));
+        event.held_secret = masked.held_secret;
+        Self { masked: Some(masked.text), event }
+    }
+
+    /// `run_id` and `json` are those from before masking.
+    #[inline]
+    pub fn give(self, run_id: &str, json: &str, origin: (SourceId, u64), revisable: bool, sink: &mut dyn Sink) {
+        let (Self { masked, event }, (source, line)) = (self, origin);
+        match masked.as_deref() {
+            None => sink.event(Record { run_id, json, event, source, line, revisable }),
+            Some(json) => {
+                let run_id = &Json::trusted(json).text("run_id").unwrap_or_default();
+                sink.event(Record { run_id, json, event, source, line, revisable });
+            }
+        }
+    }
+}
+
+type Batch = Vec<Step<(Draft, Finished)>>;
+
+#[derive(Default)]
+pub struct Finishing {
+    waiting: VecDeque<Step<Draft>>,
+    /// The bytes of those that wait, less the latest.
+    ripe_bytes: usize,
+    waiting_bytes: usize,
+    under_way: VecDeque<(Receiver<Batch>, usize)>,
+    bytes_under_way: usize,
+}
+
+impl Finishing {
+    /// A later draft replaces an earlier one with its id, which is then spared the work.
+    pub fn push(&mut self, draft: Draft, masker: &Masker, sink: &mut dyn Sink) {
+        let latest = self.waiting.iter().enumerate().rev().take(STAYING);
+        let mut drafts = latest.map_while(|(index, step)| Some((index, step.draft()?)));
+        match drafts.find(|(_, earlier)| earlier.event_id == draft.event_id && earlier.run_id == draft.run_id) {
+            Some((_, earlier)) if earlier.json == draft.json && earlier.at == draft.at => return,
+            Some((index, earlier)) => {
+                self.waiting_bytes -= earlier.json.json().raw().len();
+                self.waiting.remove(index);
+            }
+            None => self.ripen(),
+        }
+        self.waiting_bytes += draft.json.json().raw().len();
+        self.waiting.push_back(Step::Event(draft));
+        if self.waiting_bytes > MOST_BYTES {
+            self.send(self.waiting.len(), masker, sink);
+        } else if self.ripe_bytes >= BATCH_BYTES {
+            self.send(self.waiting.len().saturating_sub(STAYING), masker, sink);
+        }
+    }
+
+    pub fn retract(&mut self, source: SourceId, run_id: String, event_id: String) {
+        self.ripen();
+        self.waiting.push_back(Step::Retraction { source, run_id, event_id });
+    }
+
+    /// Counts the step that the next one pushes out of the latest.
+    fn ripen(&mut self) {
+        self.ripe_bytes += self.waiting.len().checked_sub(STAYING).map_or(0, |index| self.waiting[index].bytes());
+    }
+
+    /// Gives the sink all that it does not have yet.
+    #[inline]
+    pub fn drain(&mut self, masker: &Masker, sink: &mut dyn Sink) {
+        if self.waiting.is_empty() && self.under_way.is_empty() {
+            return;
+        }
+        let last = finish(self.waiting.drain(..), masker);
+        (self.waiting_bytes, self.ripe_bytes) = (0, 0);
+        self.receive(0, sink);
+        deliver(last, sink);
+    }
+
+    fn send(&mut self, count: usize, masker: &Masker, sink: &mut dyn Sink) {
+        // One of the pool's own threads must not wait for the pool.
+        if rayon::current_thread_index().is_some() {
+            return self.drain(masker, sink);
+        }
+        let steps: Vec<_> = self.waiting.drain(..count).collect();
+        let bytes = steps.iter().map(Step::bytes).sum::<usize>();
+        (self.waiting_bytes, self.ripe_bytes) = (self.waiting_bytes - bytes, 0);
+        let ((done, batch), masker) = (sync_channel(1), masker.clone());
+        rayon::spawn(move || drop(done.send(finish(steps, &masker))));
+        self.under_way.push_back((batch, bytes));
+        self.bytes_under_way += bytes;
+        self.receive(MOST_BYTES, sink);
+    }
+
+    /// Delivers the batches that are done, and waits for more until no more than so many bytes are under way.
+    fn receive(&mut self, most_bytes: usize, sink: &mut dyn Sink) {
+        while let Some((batch, bytes)) = self.under_way.front() {
+            let must_wait = most_bytes == 0 || self.bytes_under_way > most_bytes;
+            let done = if must_wait { Some(batch.recv().expect("the pool answers")) } else { batch.try_recv().ok() };
+            let Some(done) = done else { return };
+            self.bytes_under_way -= bytes;
+            self.under_way.pop_front();
+            deliver(done, sink);
+        }
+    }
+}
+
+impl Step<Draft> {
+    fn draft(&self) -> Option<&Draft> {
+        if let Self::Event(draft) = self { Some(draft) } else { None }
+    }
+
+    fn bytes(&self) -> usize {
+        self.draft().map_or(0, |draft| draft.json.json().raw().len())
+    }
+}
+
+fn finish(steps: impl IntoIterator<Item = Step<Draft>>, masker: &Masker) -> Batch {
+    let finished = |step| match step {
+        Step::Retraction { source, run_id, event_id } => Step::Retraction { source, run_id, event_id },
+        Step::<Draft>::Event(draft) => {
+            let finished = Finished::of(&Frame::of(draft.json.json(), draft.line), draft.at, masker);
+            Step::Event((draft, finished))
+        }
+    };
+    steps.into_iter().map(finished).collect()
+}
+
+fn deliver(batch: Batch, sink: &mut dyn Sink) {
+    for step in batch {
+        match step {
+            Step::Retraction { source, run_id, event_id } => sink.retract(source, &run_id, &event_id),
+            Step::Event((Draft { run_id, json, source, line, .. }, finished)) => {
+                finished.give(&run_id, json.json().raw(), (source, line), true, sink);
+            }
+        }
+    }
+}
