@@ -80,6 +80,7 @@ impl Engine {
             db.set_scrubbing(true)
         })?;
         self.open_runs.clear();
+        self.parsed_blocks.clear();
         self.scrub(lock, READERS_PATIENCE)
     }
 

@@ -11,7 +11,7 @@ use rastro_model::settings::Settings;
 use rastro_store::{Durability, Store, StoreError};
 
 use crate::artifacts::Vault;
-use crate::derive::GraphCache;
+use crate::derive::{GraphCache, ParsedBlocks};
 use crate::memo::Memo;
 use crate::open_run::RunCache;
 use crate::query::RunIndex;
@@ -36,6 +36,7 @@ pub struct Engine {
     /// The zone of `day` in listings, unless it is UTC.
     pub(crate) zone: Option<jiff::tz::TimeZone>,
     pub(crate) open_runs: RunCache,
+    pub(crate) parsed_blocks: ParsedBlocks,
     pub(crate) graphs: GraphCache,
     /// Those of all runs, by revision, so that another filter need not read them again.
     pub(crate) failed_calls: Memo<u64, Vec<FailedCall>>,
@@ -127,6 +128,7 @@ impl Engine {
             run_index: RunIndex::default(),
             zone: None,
             open_runs: RunCache::default(),
+            parsed_blocks: ParsedBlocks::default(),
             graphs: GraphCache::default(),
             failed_calls: Memo::default(),
             home: home.to_owned(),

@@ -103,7 +103,7 @@ impl Engine {
         let db = self.store.db()?.snapshot()?;
         let stored = db.run(run_id)?.ok_or_else(gone)?;
         let (found, blocks) = (db.found_artifacts(stored.key)?, db.blocks_of(stored.key, stored.places)?);
-        let events = RunEvents::load(&Mutex::new(db), &blocks, job)?;
+        let events = RunEvents::load(&Mutex::new(db), &blocks, &self.parsed_blocks, job)?;
         job.check()?;
         if events.events.is_empty() {
             return Err(gone());

@@ -2,6 +2,7 @@
 
 use rastro_model::Timestamp;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::compression::{compress, compress_repeats, decompress};
 use crate::{Result, SourceId, bloom, damaged};
@@ -74,6 +75,17 @@ impl Block {
         self.stamps.iter().zip(ends.map(move |end| &self.text[std::mem::replace(&mut start, end + 1)..end]))
     }
 
+    /// The block without the events at these places, which are in order.
+    pub fn without(self, places: &[u32]) -> Self {
+        let is_kept = |meta: &EventMeta| places.binary_search(&meta.place).is_err();
+        if self.stamps.iter().all(is_kept) {
+            return self;
+        }
+        let mut rest = Self { stamps: Vec::new(), text: String::with_capacity(self.text.len()) };
+        self.lines().filter(|(meta, _)| is_kept(meta)).for_each(|(meta, json)| rest.push(*meta, json));
+        rest
+    }
+
     /// Compresses and indexes a block that is not empty.
     pub fn seal(&self) -> Result<SealedBlock> {
         let stamps = postcard::to_stdvec(&self.stamps).map_err(damaged)?;
@@ -85,6 +97,11 @@ impl Block {
 }
 
 impl PackedBlock {
+    /// Equal for equal blocks.
+    pub fn fingerprint(&self) -> u128 {
+        xxh3_128_with_seed(&self.body, xxh3_64(&self.stamps))
+    }
+
     pub fn unpack(&self) -> Result<Block> {
         Ok(Block {
             stamps: unpack_metas(&self.stamps)?,

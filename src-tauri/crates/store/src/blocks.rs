@@ -27,6 +27,19 @@ impl Db<'_> {
         self.change("DELETE FROM blocks WHERE id = ?", [id])
     }
 
+    /// Writes anew the blocks that hold events at these places, which are in order, without those.
+    pub fn delete_events(&self, run: RunKey, mut places: &[u32]) -> Result<()> {
+        while let Some(block) = places.last().map(|&place| self.block_at(run, place)).transpose()?.flatten() {
+            let rest = self.block(block.id)?.unpack()?.without(places);
+            self.delete_block(block.id)?;
+            if !rest.is_empty() {
+                self.insert_block(run, &rest.seal()?)?;
+            }
+            places = &places[..places.partition_point(|&place| place < block.first_place)];
+        }
+        Ok(())
+    }
+
     /// A run's blocks that start before a place, in order.
     pub fn blocks_of(&self, run: RunKey, before_place: u32) -> Result<Vec<BlockRef>> {
         self.all(

@@ -3,7 +3,10 @@
 //! A search for a common word unpacks the whole library. For small events LZ4 does that three times as fast as zstd, for
 //! a third more disk. Large events repeat each other further back than the 64 KiB that LZ4 sees.
 
+use std::cell::RefCell;
+
 use xxhash_rust::xxh3::xxh3_64;
+use zstd::bulk::Compressor;
 
 use crate::{Result, damaged};
 
@@ -19,10 +22,15 @@ pub(crate) fn compress(plain: &[u8]) -> Vec<u8> {
 
 /// Stores once what repeats anywhere in the bytes, such as the history in each of a conversation's requests.
 pub(crate) fn compress_repeats(plain: &[u8]) -> Result<Vec<u8>> {
-    let mut compressor = zstd::bulk::Compressor::new(2)?;
+    // Making a compressor costs more than a small block does.
+    thread_local!(static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) });
+    let mut compressor = COMPRESSOR.take().map_or_else(|| Compressor::new(2), Ok)?;
     compressor.window_log(WINDOW_LOG)?;
     compressor.long_distance_matching(plain.len() > 1 << 20)?;
-    Ok(with_checksum(compressor.compress(plain)?))
+    let mut packed = Vec::with_capacity(zstd::zstd_safe::compress_bound(plain.len()) + 8);
+    compressor.compress_to_buffer(plain, &mut packed)?;
+    COMPRESSOR.set(Some(compressor));
+    Ok(with_checksum(packed))
 }
 
 fn with_checksum(mut packed: Vec<u8>) -> Vec<u8> {

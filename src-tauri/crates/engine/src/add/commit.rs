@@ -9,12 +9,15 @@ use rastro_store::{Block, BlockId, BlockRef, Db, EventMeta, RunKey, SealedBlock,
 
 use super::pipeline::Write;
 use super::repeats::Repeats;
+use crate::Result;
 use crate::allocator::EagerPurge;
 use crate::derive::{Deriver, KeptGraph, RunEvents};
-use crate::{Job, Result};
 
 /// Following leaves a tiny block for each look at a file. This many events or fewer make a block worth merging.
 const FEW_EVENTS: usize = 16;
+
+/// The writer takes up to so many events out of their blocks itself.
+const FEW_DROPPED: usize = 64;
 
 /// A run that an add has touched.
 #[derive(Clone)]
@@ -65,20 +68,28 @@ impl<'a> Committer<'a> {
         }
     }
 
-    /// Commits a new run from the events in memory. One with repeats is left for [`Committer::commit_stored`].
-    pub fn commit_held(&self, run: &PendingRun, events: RunEvents) -> Result<Write<'static>> {
-        let repeats = Repeats::among(&events, run);
-        if repeats.dropped.is_empty() {
-            self.derive(run, events, &repeats, Rewrite::default())
-        } else {
-            Ok(Box::new(|_| Ok(())))
+    /// Commits a new run from the events in memory, with the block that is not stored yet. One with more than a few
+    /// revised events is left for [`Committer::commit_stored`].
+    pub fn commit_held(&self, run: &PendingRun, events: RunEvents, last: Block) -> Result<Write<'static>> {
+        let (key, repeats) = (run.stored.key, Repeats::among(&events, run));
+        let mut dropped: Vec<u32> = repeats.dropped.iter().map(|&index| events.metas[index].place).collect();
+        let stored = dropped.partition_point(|&place| last.stamps.first().is_none_or(|first| place < first.place));
+        // Events with no id are told apart by counting, which must see them all: the run may go on in this add.
+        let have_ids = repeats.dropped.iter().all(|&index| events.events[index].event_id.is_some());
+        let commits = have_ids && stored <= FEW_DROPPED && dropped.len() < events.metas.len();
+        let mut rewrite = Rewrite::default();
+        rewrite.seal(&mut if commits { last.without(&dropped) } else { last })?;
+        if !commits {
+            return Ok(Box::new(move |db| rewrite.apply(db, key)));
         }
+        dropped.truncate(stored);
+        self.derive(run, events, &repeats, Rewrite { dropped, ..rewrite })
     }
 
     pub fn commit_stored(&self, run: &PendingRun) -> Result<Write<'static>> {
         let db = Mutex::new(self.store.db()?.snapshot()?);
         let blocks = db.lock().blocks_of(run.stored.key, u32::MAX)?;
-        let events = RunEvents::load(&db, &blocks, &Job::default())?;
+        let events = self.deriver.load(&db, &blocks)?;
         let repeats = Repeats::among(&events, run);
         let rewrite = Rewrite::of(&db.into_inner(), &blocks, &events.metas, &repeats.dropped)?;
         self.derive(run, events, &repeats, rewrite)
@@ -109,8 +120,7 @@ impl<'a> Committer<'a> {
         let analysed = self.deriver.analyse(&run.stored, events, run.graph.clone())?;
         let (found, derived) = (analysed.found_artifacts()?, analysed.pack(run.next_place)?);
         Ok(Box::new(move |db| {
-            rewrite.old.iter().try_for_each(|&block| db.delete_block(block))?;
-            rewrite.new.iter().try_for_each(|block| db.insert_block(key, block))?;
+            rewrite.apply(db, key)?;
             db.set_found_artifacts(key, found.as_ref())?;
             db.commit_run(key, &derived)
         }))
@@ -122,9 +132,17 @@ impl<'a> Committer<'a> {
 struct Rewrite {
     old: Vec<BlockId>,
     new: Vec<SealedBlock>,
+    /// The places of events to take out of blocks that may only be on their way to the library as yet.
+    dropped: Vec<u32>,
 }
 
 impl Rewrite {
+    fn apply(&self, db: &Db<'_>, run: RunKey) -> rastro_store::Result<()> {
+        db.delete_events(run, &self.dropped)?;
+        self.old.iter().try_for_each(|&block| db.delete_block(block))?;
+        self.new.iter().try_for_each(|block| db.insert_block(run, block))
+    }
+
     fn of(db: &Db<'_>, blocks: &[BlockRef], metas: &[EventMeta], dropped: &[usize]) -> Result<Self> {
         let start = |block: usize| {
             blocks.get(block).map_or(metas.len(), |it| metas.partition_point(|meta| meta.place < it.first_place))

@@ -24,6 +24,7 @@ impl Engine {
             )));
         }
         let overrides = options.read()?;
+        self.parsed_blocks.start_keeping();
         let mut session = Session::new(self, options.mask_personal)?;
         let (mut watch, mut retention) = (Watch::new(first.roots, self.home()), self.settings().retention);
         let mut has_added = false;

@@ -18,7 +18,7 @@ use super::pipeline::{Pipeline, Write};
 use super::repeats::Repeats;
 use crate::allocator::EagerPurge;
 use crate::derive::{KeptGraph, RunEvents};
-use crate::{Job, Result, with_run_id};
+use crate::{Result, with_run_id};
 
 /// Open runs are looked over once in so many events, or bytes, whichever comes first.
 const SWEEP_EVENTS: usize = 2048;
@@ -30,8 +30,12 @@ const HELD_BYTES: usize = 64 << 20;
 /// With this much waiting for the workers, the reader compresses its blocks itself.
 const UNSEALED_BYTES: usize = 32 << 20;
 
-/// From this many events on, the memory that a run takes matters.
+/// From this many events on, or with one of so many bytes, the memory that a run takes matters.
 const LONG_RUN: u32 = 100_000;
+const HUGE_EVENT: usize = 8 << 20;
+
+/// A run's last block goes along with its events, unless it is so large that it must count among those that wait.
+const LAST_BLOCK_BYTES: usize = 1 << 20;
 
 const PREVIEW_AFTER: Duration = Duration::from_millis(50);
 
@@ -223,7 +227,7 @@ impl<'a> Intake<'a> {
         self.pipeline.commit()?;
         let run = &self.runs[index].run;
         let blocks = self.db.blocks_of(run.stored.key, u32::MAX)?;
-        let events = RunEvents::load(&Mutex::new(self.committer.store.db()?), &blocks, &Job::default())?;
+        let events = self.committer.deriver.load(&Mutex::new(self.committer.store.db()?), &blocks)?;
         let dropped = Repeats::among(&events, run).dropped;
         Ok((events, dropped))
     }
@@ -232,7 +236,7 @@ impl<'a> Intake<'a> {
         let arriving = &mut self.runs[index];
         meta.place = arriving.run.next_place;
         arriving.run.next_place += 1;
-        if meta.place == LONG_RUN {
+        if meta.place == LONG_RUN || json.len() > HUGE_EVENT {
             self.committer.eager_purge.get_or_init(EagerPurge::begin);
         }
         arriving.is_active = true;
@@ -303,13 +307,15 @@ impl<'a> Intake<'a> {
     }
 
     fn close(&mut self, index: usize) {
-        self.store_block(index);
         let arriving = &mut self.runs[index];
         arriving.is_open = false;
-        if let Some(held) = arriving.held.take() {
-            let (committer, run) = (self.committer, arriving.run.clone());
-            self.pipeline.work(move || committer.commit_held(&run, held.events));
+        let Some(held) = arriving.held.take() else { return self.store_block(index) };
+        if arriving.block.text.len() > LAST_BLOCK_BYTES {
+            self.store_block(index);
         }
+        let arriving = &mut self.runs[index];
+        let (committer, run, last) = (self.committer, arriving.run.clone(), std::mem::take(&mut arriving.block));
+        self.pipeline.work(move || committer.commit_held(&run, held.events, last));
     }
 
     /// Commits every run that was met, and gives them in the order of meeting.

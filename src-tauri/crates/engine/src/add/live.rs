@@ -23,6 +23,7 @@ pub struct Live {
 impl Engine {
     /// `label` stands where a file's name would.
     pub fn live(self: &Arc<Self>, label: &str) -> Live {
+        self.parsed_blocks.start_keeping();
         let (engine, label) = (self.clone(), label.to_owned());
         Live { engine, label, overrides: Overrides::default(), mask_personal: false, by_name: false, reading: None }
     }

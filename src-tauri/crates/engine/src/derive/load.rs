@@ -2,10 +2,11 @@
 
 use parking_lot::Mutex;
 use rastro_model::{CallKind, Event, Json, without_live_secrets};
-use rastro_store::{BlockRef, Db, EventMeta};
+use rastro_store::{BlockRef, Db, EventMeta, PackedBlock};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::ParsedBlocks;
 use crate::{Job, Result};
 
 /// So many blocks are parsed at once, before their events join the rest.
@@ -14,7 +15,7 @@ const BLOCKS_AT_ONCE: usize = 128;
 const LONG_RUN: usize = 4096;
 
 /// Three lists side by side, by place.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct RunEvents {
     pub events: Vec<Event>,
     pub metas: Vec<EventMeta>,
@@ -43,14 +44,22 @@ impl RunEvents {
         self.metas.push(meta);
     }
 
-    pub fn load(db: &Mutex<Db<'_>>, blocks: &[BlockRef], job: &Job) -> Result<Self> {
-        let parse = |block: &BlockRef| -> Result<Self> {
+    pub(super) fn of(block: &PackedBlock) -> Result<Self> {
+        let (block, mut events) = (block.unpack()?, Self::default());
+        events.reserve(block.stamps.len());
+        block.lines().for_each(|(meta, json)| events.push(*meta, Event::new(meta.at, Json::trusted(json)), json));
+        Ok(events)
+    }
+
+    /// About how much memory they take.
+    pub(super) fn weight(&self) -> usize {
+        self.events.iter().map(|event| event.weight() + size_of::<(EventMeta, u64)>()).sum()
+    }
+
+    pub fn load(db: &Mutex<Db<'_>>, blocks: &[BlockRef], parsed: &ParsedBlocks, job: &Job) -> Result<Self> {
+        let parse = |block: &BlockRef| {
             let packed = db.lock().block(block.id)?;
-            let block = packed.unpack()?;
-            let mut part = Self::default();
-            part.reserve(block.stamps.len());
-            block.lines().for_each(|(meta, json)| part.push(*meta, Event::new(meta.at, Json::trusted(json)), json));
-            Ok(part)
+            parsed.events_of(&packed)
         };
         let mut all = Self::default();
         all.reserve(blocks.last().map_or(0, |last| last.first_place as usize).min(blocks.len() * 1024) + 1024);

@@ -4,6 +4,7 @@ mod graph_files;
 mod graphs;
 mod load;
 mod pack;
+mod parsed;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,14 +15,15 @@ use parking_lot::{Mutex, RwLock};
 use rastro_analysis::{Context, Prices};
 use rastro_model::settings::Settings;
 use rastro_model::{ArtifactClaim, ArtifactState, FoundBytes, Run};
-use rastro_store::{EventMeta, Source, SourceId, StoredRun};
+use rastro_store::{BlockRef, Db, EventMeta, Source, SourceId, StoredRun};
 
 pub(crate) use self::graph_files::{GraphFiles, SeenFile};
 pub(crate) use self::graphs::{GraphCache, GraphClues, GraphSearch, KeptGraph};
 pub(crate) use self::load::{RunEvents, without_last_name};
+pub(crate) use self::parsed::ParsedBlocks;
 use crate::artifacts::{Finder, SearchFolders};
 use crate::options::{Overrides, RunOptions};
-use crate::{Engine, Result, Warning};
+use crate::{Engine, Job, Result, Warning};
 
 /// One pass over any number of runs. It remembers what it has looked up on disk.
 pub(crate) struct Deriver<'a> {
@@ -77,6 +79,10 @@ impl<'a> Deriver<'a> {
     /// on disk since.
     pub fn with_found(self, found: Vec<(String, FoundBytes)>) -> Self {
         Self { found_before: Some(found.into_iter().collect()), ..self }
+    }
+
+    pub fn load(&self, db: &Mutex<Db<'_>>, blocks: &[BlockRef]) -> Result<RunEvents> {
+        RunEvents::load(db, blocks, &self.engine.parsed_blocks, &Job::default())
     }
 
     pub fn learn(&self, source: &Source) {

@@ -193,3 +193,49 @@ fn a_history_that_every_request_repeats_is_stored_about_once_and_given_whole() {
     let word = &said[58]["content"].as_str().unwrap()[100..120];
     assert_eq!(bench.column(Listing::Events, word, "input"), json!([said[..59], said]));
 }
+
+/// A session whose replies ask for several tools, so that their ends are revised, and whose title comes last.
+fn long_session(rng: &mut Rng) -> Vec<String> {
+    let mut records = vec![json!({"type": "user", "message": {"role": "user", "content": "Read it all"}})];
+    for reply in 0..30 {
+        let ids: Vec<_> = (0..if reply == 5 { 40 } else { rng.usize(1..4) }).map(|n| format!("t{reply}-{n}")).collect();
+        for id in &ids {
+            let content = json!([{"type": "tool_use", "id": id, "name": "Read", "input": {"file_path": id}}]);
+            let message = json!({"role": "assistant", "id": format!("m{reply}"), "model": "m", "content": content});
+            records.push(json!({"type": "assistant", "message": message}));
+        }
+        for id in &ids {
+            let text = format!("{} DB_PASSWORD=swordfish{reply}", rng.choice(WORDS).unwrap().repeat(rng.usize(..900)));
+            let content = json!([{"type": "tool_result", "tool_use_id": id, "content": text}]);
+            records.push(json!({"type": "user", "message": {"role": "user", "content": content}}));
+        }
+    }
+    records.push(json!({"type": "ai-title", "aiTitle": "Reading"}));
+    let line = |(mut record, index): (Value, u64)| {
+        record["timestamp"] = json!(format!("2026-03-02T10:{:02}:{:02}Z", index / 60, index % 60));
+        (record["sessionId"], record["uuid"]) = (json!("s"), json!(format!("u{index}")));
+        format!("{record}\n")
+    };
+    records.into_iter().zip(0..).map(line).collect()
+}
+
+#[test]
+fn a_long_session_is_the_same_whole_as_in_pieces_and_keeps_no_revised_event() {
+    let (mut rng, marker) = (Rng::with_seed(1), regex::Regex::new(r"masked:password:\w+").unwrap());
+    let lines = long_session(&mut rng);
+    // Each library has markers of its own.
+    let contents = |bench: &Bench| {
+        bench.contents().map(|rows| rows.iter().map(|row| marker.replace_all(row, "").into_owned()).collect::<Vec<_>>())
+    };
+    let whole = Bench::with(&lines.concat());
+    assert_eq!(whole.column(Listing::Runs, "", "name"), json!(["Reading"]));
+    assert_eq!(whole.rows(Listing::Events, "type:model.succeeded").len(), 30);
+    assert_eq!(whole.rows(Listing::Events, "type:run.started").len(), 1);
+    assert_eq!(whole.rows(Listing::Events, "swordfish"), [""; 0]);
+
+    let pieces = Bench::new();
+    let mut cuts: Vec<_> = (0..4).map(|_| rng.usize(2..lines.len())).chain([lines.len()]).collect();
+    cuts.sort_unstable();
+    cuts.into_iter().for_each(|cut| drop(pieces.add("log.jsonl", lines[..cut].concat())));
+    assert!(contents(&pieces) == contents(&whole));
+}
