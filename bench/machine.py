@@ -31,8 +31,8 @@ def write_whole(path: Path, write: Callable[[IO[str]], object]) -> None:
 
 
 class Machine:
-    def __init__(self, target: Path, events: int, megabytes: int, repeats: int) -> None:
-        self.events, self.megabytes, self.repeats = events, megabytes, repeats
+    def __init__(self, target: Path, events: int, megabytes: int, repeats: int, has_window: bool = True) -> None:
+        self.events, self.megabytes, self.repeats, self.has_window = events, megabytes, repeats, has_window
         self.folder = target / "bench"
         self.folder.mkdir(exist_ok=True)
         self.library = self.folder / "library"

@@ -72,15 +72,27 @@ def one_more_line(machine: Machine) -> Iterator[str]:
     seconds = statistics.median(it.seconds for it in later)
     yield against(f"one more line in a transcript of {megabytes} MB", seconds, "the first add", first.seconds, 0.05)
     yield against(f"its library after {len(later)} such adds", machine.library_bytes() / 1e6, "before", before / 1e6, 1.05, "MB")
+    waits = []
+    with running(machine, "add", growing, "--follow", greets=False) as (child, _):
+        assert child.stdout
+        for line in itertools.islice(lines, 2 + 2 * machine.repeats):
+            time.sleep(0.3)
+            start = time.perf_counter()
+            with growing.open("a") as file:
+                file.write(line)
+            agree("a followed line is reported", bool(child.stdout.readline()), True)
+            waits.append(time.perf_counter() - start)
+    # The first line has the reader catch up with the file.
+    yield within("one more line while it is followed, until it is in the library", statistics.median(waits[2:]), 0.25)
 
 
 @contextmanager
-def running(machine: Machine, *arguments: str | Path) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """A command that goes on, once it has printed its first line."""
+def running(machine: Machine, *arguments: str | Path, greets: bool = True) -> Iterator[tuple[subprocess.Popen[str], str]]:
+    """A command that goes on, once it has printed its first line if it greets."""
     with subprocess.Popen([machine.rastro, *arguments], stdout=subprocess.PIPE, text=True, env=machine.env) as child:
         try:
             assert child.stdout
-            yield child, child.stdout.readline()
+            yield child, child.stdout.readline() if greets else ""
         finally:
             child.kill()
 

@@ -135,6 +135,8 @@ def tenfold(machine: Machine) -> Iterator[str]:
     agree("ten times the events", machine.run([machine.rastro, "events", "--count"]).output, str(10 * machine.events))
     yield against("`add`, ten times the events", ten.seconds, "once", once.seconds, 12)
     yield within("its peak memory", ten.peak_mb, 400, "MB")
+    if not machine.has_window:
+        return
     runs = int(machine.run([machine.rastro, "runs", "--count"]).output)
     [overview] = race_in_window(machine, "overview", machine.library)
     yield alone(f"window: the overview's charts of its {runs:,} runs", overview["seconds"])
@@ -148,7 +150,8 @@ def shapes(machine: Machine) -> Iterator[str]:
         yield against(f"`add`, {name.format(size)} (peak {whole.peak_mb:.0f} MB)", whole.seconds, "a tenth", tenth.seconds, 12)
         if make is large_value:
             yield within("its peak memory", whole.peak_mb, 200, "MB")
-        yield alone("from the start of the window to its last row", in_window(machine, "last-row", machine.library)["seconds"])
+        if machine.has_window:
+            yield alone("from the start of the window to its last row", in_window(machine, "last-row", machine.library)["seconds"])
 
 
 def in_window(machine: Machine, scene: str, *arguments: Path) -> dict[str, float]:
