@@ -44,7 +44,7 @@ export function useConversation(run: RunRow) {
     overscan: 6,
     useFlushSync: false,
   });
-  const { startIndex: first = 0, endIndex: last = 0 } = list.range ?? {};
+  const first = list.range?.startIndex ?? 0;
 
   const [cursor, setCursor] = useState<number | null>(null);
   const [wanted, setWanted] = useState<{ row: number; align: "start" | "auto" | "center" | "end" } | null>(null);
@@ -56,12 +56,12 @@ export function useConversation(run: RunRow) {
     if (!wanted || !isLoaded) return;
     const isTall = (list.measurementsCache[wanted.row]?.size ?? 0) > (scroller.current?.clientHeight ?? 0);
     list.scrollToIndex(wanted.row, { align: isTall && wanted.align !== "end" ? "start" : wanted.align });
-    // Until the list has seen the scroll, its first row is the old one, whose page must not be loaded again.
-    if (first <= wanted.row + 1 && Math.min(wanted.row, total - 1) <= last + 1) setWanted(null);
-  }, [wanted, isLoaded, list, first, last, total]);
+    setWanted(null);
+  }, [wanted, isLoaded, list]);
 
   function moveTo(index: number) {
     const row = Math.max(0, Math.min(total - 1, index));
+    if (row < total - 1) stopFollowing();
     setCursor(row);
     setWanted({ row, align: "auto" });
   }
