@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { moved, WHOLE } from "./zoom";
+import { moved, WHOLE } from "./lens";
 
 test("a lens stays on its picture", () => {
   expect(moved({ scale: 0.5, x: 0, y: 1 })).toEqual(WHOLE);
