@@ -73,7 +73,7 @@ set_up_stores() {
   if ! cmp -s "$pins" "$target/remotes/installed.txt"; then
     step "Installing ClickHouse's engine and Phoenix from PyPI, into target/remotes"
     python3 -m venv --clear "$target/remotes"
-    # uv takes a fraction of pip's time for these 150 packages.
+    # uv takes a fraction of pip's time for so many packages.
     "$target/remotes/bin/pip" install --quiet --disable-pip-version-check uv==0.13.15
     "$target/remotes/bin/uv" pip install --quiet --python "$target/remotes/bin/python" --no-deps -r "$pins"
     cp "$pins" "$target/remotes/installed.txt"

@@ -78,7 +78,7 @@ test("only `pull` connects, and the secret is in no file", async (t) => {
 });
 
 test("no other part of Rastro has an HTTP client", () => {
-  const tree = "tree --locked --offline --workspace --edges normal --depth 1 --prefix depth --format {p}";
+  const tree = "tree --locked --workspace --edges normal --depth 1 --prefix depth --format {p}";
   const lines = String(execFileSync("cargo", [...tree.split(" "), "--no-dedupe"], { cwd: root })).split("\n");
   const owners = new Set();
   let crate;

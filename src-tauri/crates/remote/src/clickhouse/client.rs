@@ -8,7 +8,7 @@ use rastro_model::{Json, Timestamp};
 use crate::http::{Answer, Http, Params, failed, is_timeout, param, shortened};
 
 /// For so long, a cancelled pull waits to hear that its query is being stopped.
-const KILL_PATIENCE: Duration = Duration::from_secs(3);
+const KILL_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The error of a `KILL` whose query has ended by itself.
 const NOTHING_TO_KILL: &str = "785";
