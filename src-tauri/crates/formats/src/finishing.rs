@@ -19,7 +19,7 @@ const MOST_BYTES: usize = 4 << 20;
 const STAYING: usize = 32;
 
 /// An event that is not masked yet.
-pub struct Draft {
+pub struct UnmaskedEvent {
     pub run_id: String,
     pub event_id: String,
     pub json: Object,
@@ -69,11 +69,11 @@ impl Finished {
     }
 }
 
-type Batch = Vec<Step<(Draft, Finished)>>;
+type Batch = Vec<Step<(UnmaskedEvent, Finished)>>;
 
 #[derive(Default)]
 pub struct Finishing {
-    waiting: VecDeque<Step<Draft>>,
+    waiting: VecDeque<Step<UnmaskedEvent>>,
     /// The bytes of those that wait, less the latest.
     ripe_bytes: usize,
     waiting_bytes: usize,
@@ -82,20 +82,22 @@ pub struct Finishing {
 }
 
 impl Finishing {
-    /// A later draft replaces an earlier one with its id, which is then spared the work.
-    pub fn push(&mut self, draft: Draft, masker: &Masker, sink: &mut dyn Sink) {
+    /// A later unmasked replaces an earlier one with its id, which is then spared the work.
+    pub fn push(&mut self, unmasked: UnmaskedEvent, masker: &Masker, sink: &mut dyn Sink) {
         let latest = self.waiting.iter().enumerate().rev().take(STAYING);
-        let mut drafts = latest.map_while(|(index, step)| Some((index, step.draft()?)));
-        match drafts.find(|(_, earlier)| earlier.event_id == draft.event_id && earlier.run_id == draft.run_id) {
-            Some((_, earlier)) if earlier.json == draft.json && earlier.at == draft.at => return,
+        let mut unmasked_events = latest.map_while(|(index, step)| Some((index, step.unmasked()?)));
+        match unmasked_events
+            .find(|(_, earlier)| earlier.event_id == unmasked.event_id && earlier.run_id == unmasked.run_id)
+        {
+            Some((_, earlier)) if earlier.json == unmasked.json && earlier.at == unmasked.at => return,
             Some((index, earlier)) => {
                 self.waiting_bytes -= earlier.json.json().raw().len();
                 self.waiting.remove(index);
             }
             None => self.ripen(),
         }
-        self.waiting_bytes += draft.json.json().raw().len();
-        self.waiting.push_back(Step::Event(draft));
+        self.waiting_bytes += unmasked.json.json().raw().len();
+        self.waiting.push_back(Step::Event(unmasked));
         if self.waiting_bytes > MOST_BYTES {
             self.send(self.waiting.len(), masker, sink);
         } else if self.ripe_bytes >= BATCH_BYTES {
@@ -153,22 +155,22 @@ impl Finishing {
     }
 }
 
-impl Step<Draft> {
-    fn draft(&self) -> Option<&Draft> {
-        if let Self::Event(draft) = self { Some(draft) } else { None }
+impl Step<UnmaskedEvent> {
+    fn unmasked(&self) -> Option<&UnmaskedEvent> {
+        if let Self::Event(unmasked) = self { Some(unmasked) } else { None }
     }
 
     fn bytes(&self) -> usize {
-        self.draft().map_or(0, |draft| draft.json.json().raw().len())
+        self.unmasked().map_or(0, |unmasked| unmasked.json.json().raw().len())
     }
 }
 
-fn finish(steps: impl IntoIterator<Item = Step<Draft>>, masker: &Masker) -> Batch {
+fn finish(steps: impl IntoIterator<Item = Step<UnmaskedEvent>>, masker: &Masker) -> Batch {
     let finished = |step| match step {
         Step::Retraction { source, run_id, event_id } => Step::Retraction { source, run_id, event_id },
-        Step::<Draft>::Event(draft) => {
-            let finished = Finished::of(&Frame::of(draft.json.json(), draft.line), draft.at, masker);
-            Step::Event((draft, finished))
+        Step::<UnmaskedEvent>::Event(unmasked) => {
+            let finished = Finished::of(&Frame::of(unmasked.json.json(), unmasked.line), unmasked.at, masker);
+            Step::Event((unmasked, finished))
         }
     };
     steps.into_iter().map(finished).collect()
@@ -178,7 +180,7 @@ fn deliver(batch: Batch, sink: &mut dyn Sink) {
     for step in batch {
         match step {
             Step::Retraction { source, run_id, event_id } => sink.retract(source, &run_id, &event_id),
-            Step::Event((Draft { run_id, json, source, line, .. }, finished)) => {
+            Step::Event((UnmaskedEvent { run_id, json, source, line, .. }, finished)) => {
                 finished.give(&run_id, json.json().raw(), (source, line), true, sink);
             }
         }

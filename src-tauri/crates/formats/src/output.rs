@@ -4,10 +4,10 @@ use rastro_model::object::Object;
 use rastro_model::{Json, Timestamp};
 
 use crate::builder::EventBuilder;
-use crate::finishing::{Draft, Finished, Finishing};
+use crate::finishing::{Finished, Finishing, UnmaskedEvent};
 use crate::frame::Frame;
 use crate::pictures::{self, InlinePicture};
-use crate::spans::Span;
+use crate::span_model::Span;
 use crate::{LinkTable, Masker, Sink, Skipped, SourceId};
 
 pub struct Output<'a> {
@@ -66,8 +66,8 @@ impl<'a> Output<'a> {
         debug_assert!(Json::parse(json.json().raw()).is_ok(), "a translator wrote invalid JSON");
         let json = self.without_pictures(json.json()).unwrap_or(json);
         let (run_id, event_id) = (run_id.into(), event.id.clone());
-        let draft = Draft { run_id, event_id, json, at: event.at, source: self.source, line: event.line };
-        self.finishing.push(draft, self.masker, self.sink);
+        let unmasked = UnmaskedEvent { run_id, event_id, json, at: event.at, source: self.source, line: event.line };
+        self.finishing.push(unmasked, self.masker, self.sink);
     }
 
     #[inline]

@@ -5,10 +5,11 @@ use std::io::Read;
 
 use rastro_model::Json;
 
-use crate::format::{FORMATS, Format, Growth, Translator};
+use crate::format::{Format, Growth, Translator};
 use crate::frame::{Frame, Framer, Input, Piece};
 use crate::links::LinkTable;
 use crate::output::Output;
+use crate::registry::{FORMATS, is_list_of_records};
 use crate::spans::{Traces, protobuf};
 use crate::{Links, Masker, Outcome, Position, ReadError, Resume, Sink, SourceId, native, unrecognised};
 
@@ -119,7 +120,7 @@ impl Reader {
             known.get_or_insert_with(|| Source::new(&native::FORMAT));
         }
 
-        let mut framer = Framer::new(input);
+        let mut framer = Framer::new(input, is_list_of_records);
         let result = read_frames(&mut framer, &mut known, &mut self.traces, &mut self.unreadable_lines, &mut out);
         let format = known.as_ref().map_or(&native::FORMAT, |known| known.format);
         if let Some(known) = known.filter(|_| format.growth != Growth::Independent && out.held.is_none()) {

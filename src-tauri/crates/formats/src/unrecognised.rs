@@ -3,9 +3,9 @@
 use rastro_model::Json;
 
 use crate::Skipped;
-use crate::format::FORMATS;
 use crate::frame::PLAIN_TEXT;
 use crate::output::Output;
+use crate::registry::FORMATS;
 
 const KEYS_SHOWN: usize = 12;
 

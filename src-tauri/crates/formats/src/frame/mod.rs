@@ -13,7 +13,7 @@ use rastro_model::Json;
 use rastro_model::json::MAX_DEPTH;
 use rastro_model::object::push_tidy;
 
-use crate::{Position, format};
+use crate::Position;
 pub use input::{Input, decompressed};
 pub use object::Frame;
 use scan::{Flaw, Scan};
@@ -56,13 +56,26 @@ pub struct Framer<'a> {
     /// The input is an array, which does not grow at its end.
     pub is_array: bool,
     arrays: u64,
+    /// Whether some format lists its records under this key.
+    is_list_of_records: fn(&str) -> bool,
 }
 
 impl<'a> Framer<'a> {
-    pub fn new(input: Input<'a>) -> Self {
+    pub fn new(input: Input<'a>, is_list_of_records: fn(&str) -> bool) -> Self {
         let settled = input.position;
         let (scan, levels, rebuilt) = Default::default();
-        Self { input, scan, levels, reopened: None, indent: 0, rebuilt, settled, is_array: false, arrays: 0 }
+        Self {
+            input,
+            scan,
+            levels,
+            reopened: None,
+            indent: 0,
+            rebuilt,
+            settled,
+            is_array: false,
+            arrays: 0,
+            is_list_of_records,
+        }
     }
 
     pub fn next(&mut self) -> io::Result<Option<Piece<'_>>> {
@@ -196,7 +209,7 @@ impl<'a> Framer<'a> {
         let window = self.input.window();
         let key = |member: &scan::Member| std::str::from_utf8(&window[member.key.start + 1..member.key.end - 1]);
         let is_list = |member: &&scan::Member| {
-            window[member.value.start] == b'[' && key(member).is_ok_and(format::is_list_of_records)
+            window[member.value.start] == b'[' && key(member).is_ok_and(self.is_list_of_records)
         };
         let Some(list) = self.scan.members.iter().find(is_list) else { return false };
         let is_event = self.scan.members.iter().any(|member| matches!(key(member), Ok("type" | "at" | "event_id")));

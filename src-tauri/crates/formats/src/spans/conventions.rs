@@ -5,10 +5,10 @@ use rastro_model::Json;
 use rastro_model::message::{self, ASSISTANT, Message, SYSTEM, USER};
 use rastro_model::object::{Object, Raw, Value, owned_text};
 
-use super::attributes::Attributes;
 use super::frameworks::ADAPTERS;
 use super::{Failure, Kind, Span, SpanEvent, Step, labels, says_error};
 use crate::declared_tools::declared;
+use crate::span_model::Attributes;
 use crate::usage::{Usage, service_tier};
 
 const MODEL: &[&str] = &[

@@ -3,7 +3,7 @@
 use rastro_model::Json;
 use rastro_model::object::{Object, Raw};
 
-use super::attributes::Attributes;
+use crate::span_model::Attributes;
 
 const USER: &[&str] = &["user.id", "enduser.id", "langfuse.user.id", "traceloop.association.properties.user_id"];
 const TAGS: &[&str] = &["tag.tags", "langfuse.trace.tags", "mastra.tags"];

@@ -3,8 +3,8 @@
 use rastro_model::object::{Object, Raw};
 use rastro_model::{Json, Timestamp};
 
-use super::attributes::Attributes;
 use super::{Span, SpanEvent};
+use crate::span_model::Attributes;
 
 pub const LOG_RECORD: &str = "log.record";
 

@@ -3,11 +3,11 @@
 use rastro_model::Json;
 use rastro_model::object::{Object, first_of, items_of, owned_text};
 
-use super::attributes::Attributes;
 use super::{Span, console, labels, otlp};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
+use crate::span_model::Attributes;
 
 pub const FORMAT: Format = Format {
     name: "mlflow",

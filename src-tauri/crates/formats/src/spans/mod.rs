@@ -1,12 +1,10 @@
 //! Formats made of spans. Each gives [`Span`]s, which [`Traces`] gathers and turns into events.
 
 mod artifacts;
-mod attributes;
 pub mod console;
 mod conventions;
 mod emitted;
 mod events;
-mod failure;
 mod frameworks;
 pub mod jaeger;
 mod labels;
@@ -29,89 +27,13 @@ mod traces;
 mod tree;
 pub mod zipkin;
 
-use failure::{Failure, says_error};
-use frameworks::langgraph::Step;
-use pauses::Signs;
 use rastro_model::message::{self, ASSISTANT, USER};
 use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
-use span_event::SpanEvent;
 pub use traces::Traces;
 
-use crate::usage::Usage;
-use crate::{SourceId, declared_tools};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Kind {
-    #[default]
-    Span,
-    Model,
-    Tool,
-    Agent,
-    Node,
-    /// A wait for a person's decision on the tool around it.
-    Approval {
-        is_granted: bool,
-    },
-}
-
-/// One span, in terms that no longer depend on its format.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Span {
-    pub trace_id: String,
-    pub id: String,
-    pub parent_id: Option<String>,
-    /// Its parent is in another process, so it may never be seen.
-    pub is_entry: bool,
-    /// What it says it is. Its place in the tree may show that it only wraps such a call.
-    pub kind: Kind,
-    /// The span's own name.
-    pub title: String,
-    /// The name of its model, tool or agent, if that is not the title.
-    pub name: Option<String>,
-    pub start: Timestamp,
-    pub end: Option<Timestamp>,
-    pub input: Option<Raw>,
-    pub output: Option<Raw>,
-    pub usage: Usage,
-    pub cost_usd: Option<f64>,
-    /// Its counts include those of earlier calls.
-    pub counts_repeat: bool,
-    pub provider: Option<String>,
-    pub response_id: Option<String>,
-    /// The tools that a request declares, and whether the token limit cut its answer.
-    pub tools: Option<Raw>,
-    pub is_truncated: bool,
-    /// The agents that this one may call like tools, and that its requests do not list.
-    pub helpers: Vec<String>,
-    /// The id under which a model asked for this tool.
-    pub tool_call_id: Option<String>,
-    /// It is the work of the tool around it, whose span does not say how that went.
-    pub is_work_of_parent: bool,
-    /// It only puts a workflow together. A trace of nothing else is no run.
-    pub only_builds: bool,
-    pub signs: Signs,
-    /// What happened on it, as events of Rastro's.
-    pub events: Vec<SpanEvent>,
-    /// Its input, and its output, came from events, so a later event may add to them.
-    pub told_by_events: (bool, bool),
-    /// It is only a log record on its way to the span of this id.
-    pub is_fragment: bool,
-    /// Changes whenever it does.
-    pub revision: u64,
-    /// The instrumentation that wrote it.
-    pub scope: Option<String>,
-    pub failure: Option<Failure>,
-    pub step: Option<Step>,
-    pub thread: Option<String>,
-    /// What it says of its whole trace.
-    pub trace_name: Option<String>,
-    pub service: Option<String>,
-    pub labels: Object,
-    pub meta: Object,
-    pub source: SourceId,
-    pub line: u64,
-}
+use crate::declared_tools;
+use crate::span_model::{Failure, Kind, Span, SpanEvent, Step, says_error};
 
 impl Span {
     fn name(&self) -> &str {

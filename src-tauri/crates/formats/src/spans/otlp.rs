@@ -6,13 +6,13 @@ use rastro_model::object::{Object, Raw, first_of, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
 use rayon::prelude::*;
 
-use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::logs::{LogRecord, left_out};
 use super::{Span, SpanEvent, says_error};
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
+use crate::span_model::Attributes;
 
 const RESOURCES: &[&str] = &["resourceSpans", "resource_spans", "batches"];
 const SCOPES: &[&str] = &["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];

@@ -3,11 +3,11 @@
 use rastro_model::Json;
 use rastro_model::object::Raw;
 
-use super::attributes::Attributes;
 use super::console;
 use crate::format::{Format, Growth};
 use crate::frame::Frame;
 use crate::output::Output;
+use crate::span_model::Attributes;
 
 pub const FORMAT: Format = Format {
     name: "phoenix",

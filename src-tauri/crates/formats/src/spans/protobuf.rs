@@ -12,13 +12,13 @@ use prost::Message;
 use rastro_model::object::{Object, Raw};
 use rastro_model::{Json, Timestamp};
 
-use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::logs::{LogRecord, left_out};
 use super::otlp::HAS_REMOTE_PARENT;
 use super::{Span, SpanEvent, Traces};
 use crate::frame::{Input, MAX_RECORD, TOO_LARGE};
 use crate::output::Output;
+use crate::span_model::Attributes;
 use crate::{Outcome, ReadError, Resume};
 
 /// The tags of fields 1 and 2, when they hold a message.

@@ -4,20 +4,11 @@ use rastro_model::message::{self, ASSISTANT, Message, SYSTEM, USER};
 use rastro_model::object::{Object, Raw, Value};
 use rastro_model::{EventType, Json, Timestamp};
 
-use super::attributes::Attributes;
-use super::{Kind, Span, conventions, labels};
+use super::{Kind, Span, SpanEvent, conventions, labels};
 use crate::declared_tools;
+use crate::span_model::Attributes;
 
 pub const SCORED: &str = "run.scored";
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct SpanEvent {
-    /// Its `event_id`, once a span keeps it.
-    pub id: String,
-    pub name: String,
-    pub at: Option<Timestamp>,
-    pub attributes: Attributes,
-}
 
 impl SpanEvent {
     pub fn of(name: impl Into<String>, at: Option<Timestamp>, attributes: Attributes) -> Self {

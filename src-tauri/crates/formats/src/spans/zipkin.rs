@@ -4,12 +4,12 @@ use foldhash::{HashMap, HashSet};
 use rastro_model::object::{Raw, items_of, owned_text};
 use rastro_model::{Json, Timestamp};
 
-use super::attributes::Attributes;
 use super::conventions::OtelSpan;
 use super::{Kind, Span, SpanEvent, otlp, says_error};
 use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
 use crate::output::Output;
+use crate::span_model::Attributes;
 
 pub const FORMAT: Format = Format {
     name: "zipkin",

@@ -5,15 +5,7 @@ use rastro_model::object::{Raw, first_of, items_of, owned_text};
 
 use super::langchain;
 use crate::spans::pauses::{Answer, Request, Tie};
-use crate::spans::{Failure, Kind, Span};
-
-/// The visit to a node that a span belongs to. Everything beneath a node inherits it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub node: String,
-    pub number: Option<i64>,
-    namespace: Option<String>,
-}
+use crate::spans::{Failure, Kind, Span, Step};
 
 impl Step {
     pub fn read<'a>(metadata: impl Fn(&str) -> Option<Json<'a>>) -> Option<Self> {

@@ -4,7 +4,6 @@
 mod find;
 mod mark;
 mod pairing;
-mod signs;
 
 use foldhash::HashSet;
 use rastro_model::object::Object;
@@ -12,11 +11,11 @@ use rastro_model::object::Object;
 use self::find::{Finder, SCOPE};
 use self::mark::{Mark, Side};
 use self::pairing::Wait;
-pub use self::signs::{Answer, Request, Signs, Tie};
 use super::run::{finished_id, started_id};
 use super::tree::Tree;
 use crate::builder::{EventBuilder, end_id, start_id};
 use crate::output::Output;
+pub use crate::span_model::{Answer, Request, Tie};
 
 /// How one trace meets the others of its run.
 #[derive(Default)]
