@@ -34,12 +34,13 @@ Architecture: $architecture
 Maintainer: The Rastro developers
 Installed-Size: $(du -sk "$tree" | cut -f1)
 Depends: $depends
+Recommends: ca-certificates
 Section: devel
 Priority: optional
 Description: trace viewer for AI agents
  Rastro reads the logs of AI agents and says what happened: which call failed,
  what effect it left, who was waited for, which version was approved and what
- each node cost. It needs no server, account or network.
+ each node cost. It needs no server or account.
 CONTROL
 
 mkdir -p "$target/package"
