@@ -94,6 +94,6 @@ set_up_peers() {
 set_up_ccusage() {
   if [[ ! -x $target/peers/node_modules/.bin/ccusage ]]; then
     step "Installing ccusage with npm, into target/peers"
-    npm install --silent --prefix "$target/peers" ccusage@20.0.26
+    npm install --silent --prefix "$target/peers" ccusage@20.0.24
   fi
 }
