@@ -1,5 +1,7 @@
 //! A call in one line: its command, its path, its query, or the first words said.
 
+use std::borrow::Cow;
+
 use rastro_model::{CallIx, CallKind, Json, Run};
 
 use crate::arguments::{PATH_KEYS, args_of, first_text};
@@ -106,7 +108,13 @@ fn command_line(command: Json<'_>) -> String {
 pub fn one_line(text: &str) -> String {
     let text = text.trim();
     let line = text[..text.floor_char_boundary(4 * MOST_LETTERS)].lines().next().unwrap_or_default();
-    let line = line.char_indices().nth(MOST_LETTERS).map_or(line, |(end, _)| &line[..end]);
-    let shown = line.trim_end().replace(char::is_control, " ");
-    if line.len() < text.len() { shown + "…" } else { shown }
+    let start = &line[..line.floor_char_boundary(MOST_LETTERS)];
+    let is_plain = start.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    let (line, shown) = if is_plain && (start.len() == MOST_LETTERS || start.len() == line.len()) {
+        (start, Cow::Borrowed(start.trim_end()))
+    } else {
+        let line = line.char_indices().nth(MOST_LETTERS).map_or(line, |(end, _)| &line[..end]);
+        (line, line.trim_end().replace(char::is_control, " ").into())
+    };
+    [&*shown, if line.len() < text.len() { "…" } else { "" }].concat()
 }

@@ -1,14 +1,18 @@
 //! The tools that a request declares to a model, in one shape.
 
 use rastro_model::Json;
+use rastro_model::message::remembered;
 use rastro_model::object::{Object, Raw, first_of};
 
 const SCHEMA: &[&str] = &["parameters", "input_schema", "inputSchema", "parameters_json_schema"];
 
 /// `[{name, parameters}]`, from a list in any provider's or SDK's dialect. Nothing if it declares none.
 pub fn declared(list: Json<'_>) -> Option<Raw> {
-    let tools: Vec<_> = list.items().flat_map(tools_in).collect();
-    (!tools.is_empty()).then(|| Raw::of(tools))
+    let write = || {
+        let tools: Vec<_> = list.items().flat_map(tools_in).collect();
+        (!tools.is_empty()).then(|| tools.iter().map(|tool| tool.json().raw()).collect::<Vec<_>>().join(","))
+    };
+    remembered(list, "tools", write).map(|tools| Raw::list(&[tools]))
 }
 
 fn tools_in(item: Json<'_>) -> Vec<Object> {

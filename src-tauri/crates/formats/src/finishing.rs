@@ -15,6 +15,9 @@ const BATCH_BYTES: usize = 128 << 10;
 /// The translator waits when so much is under way.
 const MOST_BYTES: usize = 4 << 20;
 
+/// With fewer cores, storing and analysing keep the others busy, and handing over only adds work.
+const FEWEST_CORES: usize = 3;
+
 /// The latest steps stay behind, since a translator often revises an event a few lines later.
 const STAYING: usize = 32;
 
@@ -82,7 +85,7 @@ pub struct Finishing {
 }
 
 impl Finishing {
-    /// A later unmasked replaces an earlier one with its id, which is then spared the work.
+    /// A later event replaces an earlier one with its id, which is then spared the work.
     pub fn push(&mut self, unmasked: UnmaskedEvent, masker: &Masker, sink: &mut dyn Sink) {
         let latest = self.waiting.iter().enumerate().rev().take(STAYING);
         let mut unmasked_events = latest.map_while(|(index, step)| Some((index, step.unmasked()?)));
@@ -128,13 +131,13 @@ impl Finishing {
     }
 
     fn send(&mut self, count: usize, masker: &Masker, sink: &mut dyn Sink) {
-        // One of the pool's own threads must not wait for the pool.
-        if rayon::current_thread_index().is_some() {
-            return self.drain(masker, sink);
-        }
         let steps: Vec<_> = self.waiting.drain(..count).collect();
         let bytes = steps.iter().map(Step::bytes).sum::<usize>();
         (self.waiting_bytes, self.ripe_bytes) = (self.waiting_bytes - bytes, 0);
+        // One of the pool's own threads must not wait for the pool.
+        if rayon::current_thread_index().is_some() || rayon::current_num_threads() < FEWEST_CORES {
+            return deliver(finish(steps, masker), sink);
+        }
         let ((done, batch), masker) = (sync_channel(1), masker.clone());
         rayon::spawn(move || drop(done.send(finish(steps, &masker))));
         self.under_way.push_back((batch, bytes));

@@ -102,7 +102,10 @@ impl Usage {
                 let (first, rest) = path.split_once('.')?;
                 rest.split('.').try_fold(get(first)?, Json::get)
             };
-            let may_be_there = |path: &&&str| entries.iter().any(|(key, _)| path.starts_with(&**key));
+            let leads_to = |key: &str, path: &str| {
+                matches!(path.as_bytes().get(key.len()), None | Some(b'.')) && path.starts_with(key)
+            };
+            let may_be_there = |path: &&&str| entries.iter().any(|(key, _)| leads_to(key, path));
             paths.iter().filter(may_be_there).find_map(|path| get(path).or_else(|| nested(path))?.as_u64())
         };
         let (read, written) = (count(CACHED_APART), count(CACHE_WRITE_APART));
@@ -116,7 +119,7 @@ impl Usage {
             web_searches: count(&["server_tool_use.web_search_requests", "webSearchRequests"]),
             service_tier: ["speed", "service_tier"].into_iter().find_map(|key| service_tier(&get(key)?.as_str()?)),
         };
-        if usage.get("input").is_none() && usage.get("output").is_none() {
+        if ["input", "output"].into_iter().all(|key| get(key).is_none_or(Json::is_null)) {
             return counts.fitted_to(count(TOTAL));
         }
         // Langfuse's buckets do not overlap, and are summed by a word in their keys.

@@ -272,7 +272,8 @@ fn validation_status(word: Json<'_>) -> Option<StatedStatus> {
 /// An event's JSON, given up to its closing brace, without the `live_secrets` that masking ends it with. That is the
 /// same for one line of a log, whichever release stored it.
 pub fn without_live_secrets(open: &str) -> &str {
-    let listed = open.strip_suffix(']').and_then(|_| open.rsplit_once(",\"live_secrets\":["));
+    let listed = (open.ends_with("\"]") || open.ends_with("[]")).then(|| open.rsplit_once(",\"live_secrets\":["));
+    let listed = listed.flatten();
     listed.filter(|(_, list)| !list.contains(['{', '}']) && !list.contains("\":")).map_or(open, |(rest, _)| rest)
 }
 

@@ -1,6 +1,6 @@
 //! Writes JSON as text, so that values copied from a log keep their digits.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::fmt::Write;
 
 use serde_json::value::RawValue;
@@ -8,9 +8,12 @@ use serde_json::value::RawValue;
 pub use crate::json::push_quoted;
 use crate::{Json, python};
 
+/// Left after a value, so that the few members after a long one do not have it copied.
+const SPARE_ROOM: usize = 32;
+
 /// Copies a value, or the start of an object, without the space between its tokens. Python's `NaN` and `Infinity` become text.
 pub fn push_tidy(out: &mut String, json: &str) {
-    out.reserve(json.len() + 1);
+    out.reserve(json.len() + SPARE_ROOM);
     if json.starts_with('"') && json.ends_with('"') {
         return out.push_str(json);
     }
@@ -137,16 +140,24 @@ macro_rules! written_by_serde {
     )+};
 }
 
-written_by_serde!(f64, crate::Timestamp, serde_json::Value);
+written_by_serde!(f64, serde_json::Value);
+
+impl Value for crate::Timestamp {
+    fn write(&self, out: &mut String) {
+        write!(out, "\"{self}\"").expect("a string takes any text");
+    }
+}
 
 impl Value for Raw {
     fn write(&self, out: &mut String) {
+        out.reserve(self.0.len() + SPARE_ROOM);
         out.push_str(&self.0);
     }
 }
 
 impl Value for Object {
     fn write(&self, out: &mut String) {
+        out.reserve(self.0.len() + SPARE_ROOM);
         out.push_str(&self.0);
     }
 
@@ -166,9 +177,21 @@ impl Raw {
         Self(text)
     }
 
+    /// A list of pieces that are written already, each of them one or more items.
+    pub fn list(pieces: &[impl Borrow<str>]) -> Self {
+        let mut text = String::with_capacity(pieces.iter().map(|piece| piece.borrow().len() + 1).sum::<usize>() + 2);
+        text.push('[');
+        for (index, piece) in pieces.iter().enumerate() {
+            text.extend([if index > 0 { "," } else { "" }, piece.borrow()]);
+        }
+        Self(text + "]")
+    }
+
     /// The object or array that a string holds, as JSON or as Python prints it. Any other value stays as it is.
     pub fn unpacked(value: Json<'_>) -> Self {
         let inner = || {
+            // Most strings are prose, which shows at once, and are spared the decoding.
+            value.raw().as_bytes().get(1).filter(|first| !first.is_ascii_alphanumeric())?;
             let text = value.as_str()?;
             let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[', '"']))?;
             Json::parse(text).map(Self::unpacked).ok().or_else(|| Self::from_python(text))

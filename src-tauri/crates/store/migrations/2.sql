@@ -1,5 +1,5 @@
--- From this format on, a block may also be compressed with zstd, and a run with no events stays in `runs`, with
--- `places` = 0, for as long as it holds something that the user wrote.
+-- From this format on, a block may also be compressed with zstd and have its `stamps` as steps from one to the next.
+-- A run with no events stays in `runs`, with `places` = 0, for as long as it holds something that the user wrote.
 
 -- Which attempt at the call a note is about, if the user said.
 ALTER TABLE notes ADD COLUMN attempt INTEGER;

@@ -1,11 +1,9 @@
 //! A block: some events of one run, in the order in which they were read.
 
-use rastro_model::Timestamp;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::compression::{compress, compress_repeats, decompress};
-use crate::{Result, SourceId, bloom, damaged};
+use crate::{EventMeta, Result, bloom, damaged, metas};
 
 /// Smaller blocks let a search pass over more; larger ones compress better.
 const FULL_BYTES: usize = 60 * 1024;
@@ -13,21 +11,6 @@ const FULL_BYTES: usize = 60 * 1024;
 /// Large events mostly repeat their neighbours, so a block takes this many, as long as they fit in this much.
 const FULL_EVENTS: usize = 128;
 const MOST_BYTES: usize = 8 << 20;
-
-/// What the library knows of an event besides its JSON. The order of fields is part of the library's format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct EventMeta {
-    pub at: Timestamp,
-    /// Its number within the run. It rises through the run's blocks, and never changes.
-    pub place: u32,
-    pub source: SourceId,
-    pub line: u32,
-    pub held_secret: bool,
-    /// A later event with its id replaces it.
-    pub revisable: bool,
-    /// No event, but the withdrawal of the one with its id. Committing the run removes both.
-    pub retraction: bool,
-}
 
 #[derive(Debug, Default)]
 pub struct Block {
@@ -88,7 +71,7 @@ impl Block {
 
     /// Compresses and indexes a block that is not empty.
     pub fn seal(&self) -> Result<SealedBlock> {
-        let stamps = postcard::to_stdvec(&self.stamps).map_err(damaged)?;
+        let stamps = metas::pack(&self.stamps)?;
         let (text, has_large_events) = (self.text.as_bytes(), self.text.len() > self.stamps.len() * 1024);
         let body = if has_large_events { compress_repeats(text)? } else { compress(text) };
         let packed = PackedBlock { stamps, body };
@@ -103,13 +86,9 @@ impl PackedBlock {
     }
 
     pub fn unpack(&self) -> Result<Block> {
-        Ok(Block {
-            stamps: unpack_metas(&self.stamps)?,
-            text: String::from_utf8(decompress(&self.body)?).map_err(damaged)?,
-        })
+        let bytes = decompress(&self.body)?;
+        simdutf8::basic::from_utf8(&bytes).map_err(damaged)?;
+        // SAFETY: the line above has checked it, several times as fast as `String::from_utf8` would.
+        Ok(Block { stamps: metas::unpack(&self.stamps)?, text: unsafe { String::from_utf8_unchecked(bytes) } })
     }
-}
-
-pub(crate) fn unpack_metas(bytes: &[u8]) -> Result<Vec<EventMeta>> {
-    postcard::from_bytes(bytes).map_err(damaged)
 }

@@ -2,8 +2,7 @@
 
 use rusqlite::Row;
 
-use crate::block::unpack_metas;
-use crate::{Block, BloomFilter, Db, EventMeta, PackedBlock, Result, RunKey, SealedBlock, bloom, damaged};
+use crate::{Block, BloomFilter, Db, EventMeta, PackedBlock, Result, RunKey, SealedBlock, bloom, damaged, metas};
 
 pub type BlockId = i64;
 
@@ -76,7 +75,7 @@ impl Db<'_> {
     /// Much cheaper than the whole block.
     pub fn event_metas(&self, id: BlockId) -> Result<Vec<EventMeta>> {
         let stamps = self.one("SELECT stamps FROM blocks WHERE id = ?", [id], |row| row.get::<_, Vec<u8>>(0))?;
-        unpack_metas(&stamps.unwrap_or_default())
+        metas::unpack(&stamps.unwrap_or_default())
     }
 
     /// Asks a block's filter. Absent if it has none.

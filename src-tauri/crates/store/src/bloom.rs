@@ -3,12 +3,18 @@
 //! It may claim a text that the block lacks, but never denies one that the block holds.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 
+use foldhash::HashSet;
 use rastro_model::fold::fold_json_lines;
+use rastro_model::object::string_len;
 use xxhash_rust::xxh3::xxh3_128;
 
 const GRAM: usize = 4;
+/// The longest escape has five letters after its backslash.
+const PLAIN: usize = 5 + GRAM;
+
+/// A shorter string is as quickly indexed as looked up.
+const LONG_STRING: usize = 96;
 
 /// With fewer bits the filter fills up on prose; with more, reading the filters takes longer than it saves.
 const TEXT_BYTES_PER_FILTER_BYTE: usize = 12;
@@ -35,14 +41,14 @@ pub(crate) fn of(lines: &str) -> Vec<u8> {
     thread_local! {
         static FOLDED: RefCell<Vec<u8>> = RefCell::default();
     }
-    let pieces = if lines.len() > LARGE { distinct_pieces(lines) } else { vec![lines] };
+    let pieces = if lines.len() > LARGE { without_repeats(lines) } else { vec![lines] };
     let len = pieces.iter().map(|piece| piece.len()).sum::<usize>() / TEXT_BYTES_PER_FILTER_BYTE + 32;
     // A byte for each bit while filling: plain stores do not wait for one another, as updates of bits do.
     let mut marks = vec![0u8; len.min(MOST_FILTER_BYTES).next_multiple_of(8) * 8];
     FOLDED.with_borrow_mut(|folded| {
         for part in pieces.into_iter().flat_map(parts) {
             fold_json_lines(part, folded);
-            bits_of(folded, marks.len()).for_each(|bit| marks[bit] = 1);
+            mark(folded, &mut marks);
         }
         folded.clear();
         folded.shrink_to(1 << 20);
@@ -56,25 +62,46 @@ pub(crate) fn of(lines: &str) -> Vec<u8> {
     marks.as_chunks::<8>().0.iter().map(gather).collect()
 }
 
-/// The text between the items of lists, such as messages, each once. Neighbours overlap, so that no gram is lost.
-fn distinct_pieces(lines: &str) -> Vec<&str> {
-    const BETWEEN: &str = "},{";
-    let (mut start, mut seen) = (0, HashSet::new());
-    let cuts = memchr::memmem::find_iter(lines.as_bytes(), BETWEEN).map(|at| (at, at + BETWEEN.len()));
-    let pieces = cuts.chain([(0, lines.len())]).map(|(next, end)| &lines[std::mem::replace(&mut start, next)..end]);
-    pieces.filter(|piece| seen.insert(xxh3_128(piece.as_bytes()))).collect()
+/// Apart, so that the compiler knows that a mark changes neither slice's bounds.
+#[inline(never)]
+fn mark(folded: &[u8], marks: &mut [u8]) {
+    bits_of(folded, marks.len()).for_each(|bit| marks[bit] = 1);
 }
 
-/// A long text in parts that can be folded alone. They overlap by a few plain letters, which no escape reaches into.
+/// The text, with the inside of each long string only where it first stands: a message is repeated in every request,
+/// and a tool's result in the next one. The ends of a repeat stay, so that no gram is lost.
+fn without_repeats(lines: &str) -> Vec<&str> {
+    let (mut pieces, mut seen) = (Vec::new(), HashSet::default());
+    let (mut start, mut at) = (0, 0);
+    while let Some(before) = lines.as_bytes()[at..].iter().position(|&byte| byte == b'"') {
+        let opening = at + before;
+        let string = &lines[opening..opening + string_len(&lines[opening..])];
+        at = opening + string.len();
+        if string.len() >= LONG_STRING && !seen.insert(xxh3_128(string.as_bytes())) {
+            let Some((first, last)) = plain_places(string, 0).next().zip(plain_places(string, 0).next_back()) else {
+                continue;
+            };
+            pieces.push(&lines[std::mem::replace(&mut start, opening + last + PLAIN - GRAM)..opening + first + PLAIN]);
+        }
+    }
+    pieces.push(&lines[start..]);
+    pieces
+}
+
+/// Where so many plain letters stand in a row that no escape reaches into the last [`GRAM`] of them.
+fn plain_places(text: &str, from: usize) -> impl DoubleEndedIterator<Item = usize> {
+    let windows = text.as_bytes().get(from..).unwrap_or_default().windows(PLAIN).enumerate();
+    windows.filter(|(_, bytes)| bytes.is_ascii() && !bytes.contains(&b'\\')).map(move |(at, _)| from + at)
+}
+
+/// A long text in parts that can be folded alone. They overlap by a few plain letters.
 fn parts(text: &str) -> impl Iterator<Item = &str> {
-    const PLAIN: usize = 5 + GRAM;
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest.take()?;
-        let mut windows = text.as_bytes().get(PART..).unwrap_or_default().windows(PLAIN);
-        let Some(at) = windows.position(|bytes| bytes.is_ascii() && !bytes.contains(&b'\\')) else { return Some(text) };
-        rest = Some(&text[PART + at + PLAIN - GRAM..]);
-        Some(&text[..PART + at + PLAIN])
+        let Some(at) = plain_places(text, PART).next() else { return Some(text) };
+        rest = Some(&text[at + PLAIN - GRAM..]);
+        Some(&text[..at + PLAIN])
     })
 }
 
@@ -113,5 +140,12 @@ mod tests {
             assert!(!BloomFilter(&bits).may_hold("nothing like this is there"));
         }
         assert!(of(&repeating).len() < 3 * of(&history(39)).len());
+
+        let result = &message(1, 10_000)["{\"text\":".len()..];
+        let told_twice = format!("{{\"output\":{result}\n{{\"input\":[{{\"content\":{result}]}}\n");
+        let mut folded = Vec::new();
+        fold_json_lines(&told_twice, &mut folded);
+        assert!(BloomFilter(&of(&told_twice)).may_hold(std::str::from_utf8(&folded).unwrap()));
+        assert!(without_repeats(&told_twice).concat().len() < result.len() + 200);
     }
 }

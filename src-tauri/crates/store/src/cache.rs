@@ -6,8 +6,14 @@ use rastro_model::{CallKind, CallRow, CallStatus, FoundBytes, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::compression::{compress, decompress};
+use crate::compression::{compress, compress_repeats, decompress};
 use crate::{Db, Result, RunKey, damaged};
+
+/// About what a row takes.
+const ROW_BYTES: usize = 192;
+
+/// zstd packs prose much tighter than LZ4, but takes too long to start for rows of fewer bytes than this.
+const FEW_WORDS: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CacheKind {
@@ -47,7 +53,10 @@ impl CacheKind {
 
     /// A long list may be packed in several parts.
     pub fn pack<T: Serialize>(self, items: &[T]) -> Result<CacheEntry> {
-        Ok(CacheEntry { kind: self, body: compress(&postcard::to_stdvec(items).map_err(damaged)?) })
+        let plain = postcard::to_extend(items, Vec::with_capacity(items.len() * ROW_BYTES)).map_err(damaged)?;
+        let has_words = matches!(self, Self::Calls(CallKind::Model | CallKind::Tool, _) | Self::Turns);
+        let body = if has_words && plain.len() > FEW_WORDS { compress_repeats(&plain)? } else { compress(&plain) };
+        Ok(CacheEntry { kind: self, body })
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) fn compress(plain: &[u8]) -> Vec<u8> {
 pub(crate) fn compress_repeats(plain: &[u8]) -> Result<Vec<u8>> {
     // Making a compressor costs more than a small block does.
     thread_local!(static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) });
-    let mut compressor = COMPRESSOR.take().map_or_else(|| Compressor::new(2), Ok)?;
+    let mut compressor = COMPRESSOR.take().map_or_else(|| Compressor::new(1), Ok)?;
     compressor.window_log(WINDOW_LOG)?;
     compressor.long_distance_matching(plain.len() > 1 << 20)?;
     let mut packed = Vec::with_capacity(zstd::zstd_safe::compress_bound(plain.len()) + 8);

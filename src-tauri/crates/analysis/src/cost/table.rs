@@ -1,6 +1,6 @@
 //! The built-in table of prices, which is `genai-prices`.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, UNIX_EPOCH};
 
 use foldhash::HashMap;
@@ -11,8 +11,10 @@ use super::prices::{Bill, Prices, Rates, spellings, whole_input};
 use super::providers;
 
 /// Asking the table is slow, so its rates are remembered. None changes within a half hour of the clock, or below
-/// this many input tokens; longer prompts, which some models charge more for, are asked about one by one.
+/// this many input tokens.
 const FLAT_TOKENS: u64 = 32_000;
+/// Some models charge more for a prompt that is longer than one of these. Such a prompt is asked about by itself.
+const LONG_PROMPTS: [u64; 3] = [128_000, 200_000, 272_000];
 const PERIOD_MS: i64 = 30 * 60 * 1000;
 const MAX_REMEMBERED: usize = 50_000;
 
@@ -28,6 +30,7 @@ pub(super) struct Listing {
     pub rates: Rates,
     /// The call's provider does not list the model, so this is another's price.
     pub is_borrowed: bool,
+    longest_flat_prompt: OnceLock<u64>,
 }
 
 struct Entry {
@@ -62,12 +65,14 @@ impl Listing {
         let (rates, entry) = entries.find_map(|entry| Some((entry.rates()?, entry)))?;
         // A maker's client is used for the models of others too, and then the log names the client.
         let is_reseller = own.is_some_and(|own| !matches!(own, "openai" | "anthropic" | "google"));
-        Some(Self { is_borrowed: is_reseller && entry.provider != own, entry, rates })
+        let is_borrowed = is_reseller && entry.provider != own;
+        Some(Self { is_borrowed, entry, rates, longest_flat_prompt: OnceLock::new() })
     }
 
     /// What the call's tokens cost at the standard rates.
     pub fn cost(&self, bill: &Bill<'_>) -> Option<f64> {
-        if bill.is_total || whole_input(bill.usage) <= FLAT_TOKENS {
+        let prompt = whole_input(bill.usage);
+        if bill.is_total || prompt <= FLAT_TOKENS || prompt <= self.longest_flat_prompt() {
             return Some(self.rates.cost(bill.usage, bill.cache_write_1h));
         }
         let ask = |hourly| self.entry.ask(&tokens(bill.usage, hourly), None, self.entry.at);
@@ -75,6 +80,17 @@ impl Listing {
         let has_no_hourly_rate = bill.cache_write_1h > 0 && ask(0) == Some(cost);
         let surcharge = (self.rates.cache_write_1h - self.rates.cache_write) * bill.cache_write_1h as f64;
         Some(if has_no_hourly_rate { cost + surcharge } else { cost })
+    }
+
+    fn longest_flat_prompt(&self) -> u64 {
+        let is_flat = |&input_tokens: &u64| {
+            let part = input_tokens / 4;
+            let usage =
+                Usage { input_tokens, cached_input_tokens: part, cache_write_tokens: part, output_tokens: 1000 };
+            let asked = self.entry.ask(&tokens(usage, 0), None, self.entry.at);
+            asked.is_some_and(|cost| (cost - self.rates.cost(usage, 0)).abs() < 1e-12)
+        };
+        *self.longest_flat_prompt.get_or_init(|| LONG_PROMPTS.into_iter().take_while(is_flat).last().unwrap_or(0))
     }
 
     /// How many times the standard price a tier costs. The table has no history of tiers, so an older call gets the
@@ -147,6 +163,15 @@ mod tests {
                 let remembered = entry.rates().unwrap().cost(usage, 0);
                 assert!((asked - remembered).abs() < 1e-12, "{}: {asked} and {remembered}", model.id());
                 priced += 1;
+
+                let (rates, longest_flat_prompt) = (entry.rates().unwrap(), OnceLock::new());
+                let listing = Listing { entry, rates, is_borrowed: false, longest_flat_prompt };
+                for input_tokens in [32_001, 100_000, 128_001, 199_999, 200_001, 256_001, 272_001, 900_000] {
+                    let usage = Usage { input_tokens, ..usage };
+                    let asked = listing.entry.ask(&tokens(usage, 0), None, at).unwrap();
+                    let cost = listing.cost(&Bill { usage, ..Bill::default() }).unwrap();
+                    assert!((asked - cost).abs() < 1e-11, "{} at {input_tokens}: {asked} and {cost}", model.id());
+                }
             }
         }
         assert!(priced > 100);

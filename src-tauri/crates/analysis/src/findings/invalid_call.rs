@@ -1,5 +1,6 @@
 //! A model that called a tool that it was not given, or broke the tool's schema.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
@@ -38,11 +39,10 @@ fn detect(run: &Run, tools: &[ToolCall]) -> Vec<FindingBuilder> {
     if requests.is_empty() {
         return Vec::new();
     }
-    let last_right: HashMap<&str, CallIx> = tools
-        .iter()
-        .filter(|tool| is_accepted(run, tool))
-        .map(|tool| (run.call(tool.call).label(), tool.call))
-        .collect();
+    let last_right: LazyCell<HashMap<&str, CallIx>, _> = LazyCell::new(|| {
+        let accepted = tools.iter().filter(|tool| is_accepted(run, tool));
+        accepted.map(|tool| (run.call(tool.call).label(), tool.call)).collect()
+    });
     let (mut schemas, mut found) = (HashMap::default(), Vec::new());
     for tool in tools {
         let (call, name) = (run.call(tool.call), run.call(tool.call).label());

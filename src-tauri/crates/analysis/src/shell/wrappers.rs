@@ -12,7 +12,8 @@ const FLAGS_WITH_VALUE: &str = "-C -c -X -W --with --project --directory --pytho
     --cwd --dir --extra --group --package --workspace --name --from";
 
 pub(crate) fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    // Most words are in no list, which one vectorised search shows.
+    list.contains(word) && list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == word.as_bytes())
 }
 
 /// In lower case, without its folder or the ending that Windows gives programs.

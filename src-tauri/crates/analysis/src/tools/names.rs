@@ -26,18 +26,22 @@ const WAITING: &[&str] = &["wait", "poll", "sleep"];
 pub(crate) fn words(name: &str) -> Vec<String> {
     let mut words = Vec::new();
     for part in name.split(|letter: char| !letter.is_alphabetic()).filter(|part| !part.is_empty()) {
-        let letters: Vec<_> = part.char_indices().collect();
-        let mut start = 0;
-        for (position, &(offset, letter)) in letters.iter().enumerate().skip(1) {
-            let opens_word = letters.get(position + 1).is_some_and(|(_, next)| next.is_lowercase());
-            if letter.is_uppercase() && (opens_word || letters[position - 1].1.is_lowercase()) {
+        let (mut start, mut follows_lower) = (0, false);
+        for (offset, letter) in part.char_indices() {
+            let opens_word = || part[offset + letter.len_utf8()..].starts_with(char::is_lowercase);
+            if offset > 0 && letter.is_uppercase() && (follows_lower || opens_word()) {
                 words.push(part[start..offset].to_lowercase());
                 start = offset;
             }
+            follows_lower = letter.is_lowercase();
         }
         words.push(part[start..].to_lowercase());
     }
     words
+}
+
+pub(super) fn waits(name: &str) -> bool {
+    words(name).iter().any(|word| WAITING.contains(&word.as_str()))
 }
 
 pub(super) fn traits(name: &str) -> Traits {
@@ -57,7 +61,7 @@ pub(super) fn traits(name: &str) -> Traits {
         is_test,
         check: runners::of_tool(name, is_test),
         is_one_off: access == Access::Writes && verb.is_some_and(|verb| ONE_OFF.contains(&verb)),
-        waits: has(WAITING),
+        waits: waits(name),
         delegates: matches!(name, "Task" | "task" | "Agent") || has(&["spawn", "delegate", "subagent"]),
         is_inward,
         takes_sql: has(&["sql", "query", "db", "database"]) && !has(&["check", "checker", "explain"]),

@@ -76,7 +76,7 @@ fn program(command: &Command) -> Program {
         _ => Access::MayWrite,
     };
     let answers_with_one = among(ANSWERING, git.unwrap_or(first));
-    let traits = Traits { access, is_test, answers_with_one, waits: names::traits(&name).waits, ..Traits::default() };
+    let traits = Traits { access, is_test, answers_with_one, waits: names::waits(&name), ..Traits::default() };
     Program { name, traits, is_check: !checks.is_empty() }
 }
 

@@ -77,8 +77,8 @@ impl Session {
         self.links_revision = self.links_revision.map(|revision| revision + i64::from(!links.is_empty()));
         let (notes, renewed) = (std::mem::take(&mut self.notes), std::mem::take(&mut self.renewed));
         Box::new(move |db| {
-            links.iter().try_for_each(|(key, run_id)| db.set_link(key, run_id.as_deref()))?;
             if !links.is_empty() {
+                db.set_links(&links)?;
                 db.advance_links_revision()?;
             }
             roots.iter().try_for_each(|root| db.add_root(root))?;

@@ -16,9 +16,6 @@ use crate::Result;
 /// Events are fetched in time order so many at a time, each block being unpacked once for all of them.
 const FETCHED_AT_ONCE: usize = 32 * 1024;
 
-/// One core reads the filters of so many blocks while the others search theirs.
-const SIFTED_AT_ONCE: usize = 16;
-
 pub(super) struct EventFilter<'f> {
     filter: &'f Filter,
     answers: Vec<Answer<'f>>,
@@ -102,19 +99,16 @@ impl Scan<'_> {
         filter: &EventFilter<'_>,
         keep: &(impl Fn(Row<'_>) -> T + Sync),
     ) -> Result<Vec<T>> {
-        let found = blocks.par_chunks(SIFTED_AT_ONCE).map(|some| -> Result<Vec<T>> {
-            let mut found = Vec::new();
-            for block in self.candidates(some, filter)? {
-                found.extend(self.search_block(block, filter, keep)?);
-            }
-            Ok(found)
-        });
+        // There is one connection, so cores that took turns at the filters would only wait for each other.
+        let candidates = self.candidates(blocks, filter)?;
+        let found = candidates.into_par_iter().map(|block| self.search_block(block, filter, keep));
         Ok(found.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     fn candidates<'b>(&self, blocks: &'b [BlockRef], filter: &EventFilter<'_>) -> Result<Vec<&'b BlockRef>> {
         let (db, mut candidates) = (self.db.lock(), Vec::new());
         for block in blocks {
+            self.job.check()?;
             let ask = |bloom: rastro_store::BloomFilter<'_>| {
                 filter.may_match(block.run, |needle| bloom.may_hold(needle.as_str()))
             };

@@ -3,7 +3,7 @@
 
 use rastro_model::Json;
 use rastro_model::message::{self, ASSISTANT, Message, SYSTEM, USER};
-use rastro_model::object::{Object, Raw, Value, owned_text};
+use rastro_model::object::{Object, Raw, owned_text};
 
 use super::frameworks::ADAPTERS;
 use super::{Failure, Kind, Span, SpanEvent, Step, labels, says_error};
@@ -162,17 +162,21 @@ impl OtelSpan {
         let is_outer = span.is_root() || span.kind == Kind::Agent;
         span.labels = labels::of_span(&attributes, metadata.as_ref().map(Raw::json), is_outer);
 
-        let (input, output) = match span.kind {
+        let (mut input, output) = match span.kind {
             Kind::Model => {
                 span.tools = tools(&mut attributes);
                 conversation(&mut attributes, &mut span)
             }
             _ => (attributes.take(TOOL_INPUT), attributes.take(TOOL_OUTPUT)),
         };
+        // A history is long, and is not read twice unless a message's text may be a list of parts.
+        let is_final = |input: &Raw| memchr::memmem::find(input.json().raw().as_bytes(), b"\"content\":\"[{").is_none();
+        let history = input.take_if(|input| span.kind == Kind::Model && span.input.is_none() && is_final(input));
         // What a framework's own attributes said comes first.
-        let input = span.input.take().or(input).or_else(|| attributes.take(INPUT));
+        let input = span.input.take().or(input).or_else(|| history.is_none().then(|| attributes.take(INPUT))?);
         let output = span.output.take().or(output).or_else(|| attributes.take(OUTPUT));
         span.set_payloads(input, output);
+        span.input = history.or(span.input.take());
         let other = |event: &SpanEvent| {
             Object::default().with("name", &event.name).with("attributes", event.attributes.to_object())
         };
@@ -318,11 +322,13 @@ fn conversation(attributes: &mut Attributes, span: &mut Span) -> (Option<Raw>, O
         |value: Option<Raw>, role: &str| value.map(|value| message::read(value.json(), role)).unwrap_or_default();
     let asked = attributes.take_list("llm.input_messages").or_else(|| attributes.take_list("gen_ai.prompt"));
     let asked = asked.or_else(|| attributes.take(INPUT)).or_else(|| attributes.take(&["gcp.vertex.agent.llm_request"]));
-    let mut input = read(asked, USER);
+    let mut input = asked.and_then(|asked| message::rewritten(asked.json(), USER));
     if let Some(system) = attributes.take(&["gen_ai.system_instructions"]) {
         // With no messages here, those in the span's events or log records follow it.
-        span.told_by_events.0 = input.is_empty();
-        input.insert(0, Message::new(SYSTEM, message::text_of(system.json())));
+        span.told_by_events.0 = input.is_none();
+        let system = Raw::of(Message::new(SYSTEM, message::text_of(system.json())));
+        let others = input.iter().flat_map(|list| list.json().items());
+        input = Some(Raw::list(&[system.json()].into_iter().chain(others).map(Json::raw).collect::<Vec<_>>()));
     }
 
     let answer = attributes.take_list("llm.output_messages").or_else(|| attributes.take_list("gen_ai.completion"));
@@ -339,6 +345,5 @@ fn conversation(attributes: &mut Attributes, span: &mut Span) -> (Option<Raw>, O
         output = read(Some(Raw::of(parts)), ASSISTANT);
     }
 
-    let written = |found: Vec<Message>| (!found.is_absent()).then(|| Raw::of(found));
-    (written(input), written(output))
+    (input, (!output.is_empty()).then(|| Raw::of(output)))
 }

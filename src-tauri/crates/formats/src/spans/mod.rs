@@ -51,9 +51,7 @@ impl Span {
 
     /// Sets what went in and came out, without the wrappings that SDKs put around them. The kind must be known.
     fn set_payloads(&mut self, input: Option<Raw>, output: Option<Raw>) {
-        let conversation = |value: Option<Raw>, role| {
-            value.map(|value| message::read(value.json(), role)).filter(|found| !found.is_empty()).map(Raw::of)
-        };
+        let conversation = |value: Option<Raw>, role| message::rewritten(value?.json(), role);
         if self.kind == Kind::Model {
             let declared = || declared_tools::declared(input.as_ref()?.json().get("tools")?);
             self.tools = self.tools.take().or_else(declared);

@@ -15,7 +15,9 @@ use super::{Span, tool_calls};
 use crate::output::Output;
 
 /// Past this much memory, the traces that have been quiet the longest are given out and forgotten.
-const MAX_HELD: usize = 128 << 20;
+const MAX_HELD: usize = 96 << 20;
+/// So much stays. Giving out a little at a time keeps the other cores at work, and uses the same memory again.
+const KEPT: usize = MAX_HELD / 8 * 7;
 
 #[derive(Default)]
 pub struct Traces {
@@ -123,7 +125,7 @@ impl Traces {
         by_age.sort_unstable();
         let mut leaving = HashSet::default();
         for (_, weight, id) in by_age {
-            if self.weight > MAX_HELD / 2 {
+            if self.weight > KEPT {
                 self.weight -= weight;
                 leaving.insert(id.clone());
             }

@@ -3,11 +3,14 @@
 mod picture;
 mod read;
 mod recent;
+mod rewrite;
 
 use std::borrow::Cow;
 
 pub use picture::{Picture, PictureSource};
 pub use read::{read, read_exactly, text_of};
+pub use recent::remembered;
+pub use rewrite::rewritten;
 
 use crate::object::{Object, Raw, Value};
 

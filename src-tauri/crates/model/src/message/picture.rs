@@ -1,7 +1,8 @@
 //! A picture inside a message, from the many ways in which providers spell one.
 
 use crate::Json;
-use crate::object::{Object, Value, first_of, owned_text};
+use crate::json::Fields;
+use crate::object::{Object, Value, owned_text};
 
 const MEDIA_TYPE: &[&str] = &["media_type", "mime_type", "mimeType", "mediaType"];
 const WRAPPERS: &[&str] = &["source", "image_url", "image", "inline_data", "inlineData"];
@@ -28,19 +29,24 @@ pub enum PictureSource {
 impl Picture {
     /// The picture that a part is, if it is one.
     pub fn in_part(part: Json<'_>) -> Option<Self> {
-        let word = part.text("type").unwrap_or_default();
+        let layers = layers(part);
+        let word = layers[0].text("type").unwrap_or_default();
         let is_named = matches!(&*word, "image" | "image_url" | "input_image" | "output_image" | "computer_screenshot")
-            || part.text("modality").as_deref() == Some("image")
-            || word.is_empty() && part.path(&["image", "source"]).is_some();
-        let is_typed = |layer: Json<'_>| media_type(layer).is_some_and(|found| found.starts_with("image/"));
-        (is_named || layers(part).any(is_typed)).then(|| Self::read(part))
+            || layers[0].text("modality").as_deref() == Some("image")
+            || word.is_empty() && layers[0].path(&["image", "source"]).is_some();
+        let is_typed = |layer| media_type(layer).is_some_and(|found| found.starts_with("image/"));
+        (is_named || layers.iter().any(is_typed)).then(|| Self::in_layers(&layers))
     }
 
     pub(super) fn read(part: Json<'_>) -> Self {
-        let content = |layer: Json<'_>| CONTENT.iter().find_map(|key| layer.get(key)?.as_str()).map(String::from);
-        let format = |layer: Json<'_>| Some(format!("image/{}", layer.text("format")?));
-        let stated = layers(part).find_map(media_type).or_else(|| layers(part).find_map(format));
-        let text = layers(part).find_map(content).unwrap_or_default();
+        Self::in_layers(&layers(part))
+    }
+
+    fn in_layers(layers: &[Fields<'_>]) -> Self {
+        let content = |layer: &Fields<'_>| CONTENT.iter().find_map(|key| layer.get(key)?.as_str()).map(String::from);
+        let format = |layer: &Fields<'_>| Some(format!("image/{}", layer.text("format")?));
+        let stated = layers.iter().find_map(media_type).or_else(|| layers.iter().find_map(format));
+        let text = layers.iter().find_map(content).unwrap_or_default();
         if let Some((media_type, data)) = text.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
             return Self { media_type: Some(media_type.into()), source: PictureSource::Inline(data.into()) };
         }
@@ -63,12 +69,16 @@ impl Picture {
 }
 
 /// A part, and the objects within it that may hold the picture.
-fn layers(part: Json<'_>) -> impl Iterator<Item = Json<'_>> {
-    std::iter::successors(Some(part), |layer| first_of(*layer, WRAPPERS).filter(|inner| inner.is_object()))
+fn layers(part: Json<'_>) -> Vec<Fields<'_>> {
+    let mut layers = vec![part.fields()];
+    while let Some(inner) = layers[layers.len() - 1].first_of(WRAPPERS).filter(|inner| inner.is_object()) {
+        layers.push(inner.fields());
+    }
+    layers
 }
 
-fn media_type(layer: Json<'_>) -> Option<String> {
-    owned_text(first_of(layer, MEDIA_TYPE))
+fn media_type(layer: &Fields<'_>) -> Option<String> {
+    owned_text(layer.first_of(MEDIA_TYPE))
 }
 
 impl Value for Picture {

@@ -1,7 +1,7 @@
 //! The one parser of messages, for the dialects of OpenAI, Anthropic, Gemini, Bedrock, LangChain, Vercel and
 //! OpenTelemetry, and for Rastro's own.
 
-use super::{ASSISTANT, Message, PICTURE_MARK, Part, Picture, SYSTEM, TOOL, ToolCall, USER, recent};
+use super::{ASSISTANT, Message, PICTURE_MARK, Part, Picture, SYSTEM, TOOL, ToolCall, USER};
 use crate::Json;
 use crate::json::Fields;
 use crate::object::{Raw, first_of, items_of, owned_text, plain_text};
@@ -135,7 +135,7 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
             [first, content] if let Some(role) = first.as_str().and_then(|word| known_role(&word)) => {
                 messages.push(Message::of(role, content));
             }
-            [_, _, _] => value.items().for_each(|item| collect_from_history(item, role, messages)),
+            [_, _, _] => value.items().for_each(|item| collect(item, role, messages)),
             _ => pair.into_iter().for_each(|item| collect(item, role, messages)),
         };
     }
@@ -169,14 +169,6 @@ fn collect(value: Json<'_>, role: &str, messages: &mut Vec<Message>) {
             (messages.pop_if(is_joined).unwrap_or_else(|| Message::new(role, "")), Vec::new());
         last.add(value.json, &mut results);
         messages.extend(Some(last).filter(|last| !last.is_empty()).into_iter().chain(results));
-    }
-}
-
-fn collect_from_history(item: Json<'_>, role: &str, messages: &mut Vec<Message>) {
-    // What has no role may be a loose part, which joins the message before it.
-    let alone = || item.get("role").or_else(|| item.get("lc").and(item.get("kwargs"))).map(|_| read(item, role));
-    if !recent::extend(messages, item, role, alone) {
-        collect(item, role, messages);
     }
 }
 
@@ -280,17 +272,6 @@ mod tests {
         assert_eq!(messages[0].result().unwrap().text, "Taken");
         assert_eq!(messages[0].pictures().next().unwrap().artifact_ref(), Some("sha256:ab"));
         assert_eq!(read(Raw::of(&messages).json(), USER), messages);
-    }
-
-    #[test]
-    fn a_history_reads_the_same_when_it_is_repeated_and_a_loose_part_joins_only_its_own() {
-        let said =
-            r#"{"role":"user","content":"Hi"},{"role":"assistant","content":"Yes"},{"role":"user","content":"Go"}"#;
-        let last = |text: String| read(Json::parse(&text).unwrap(), USER).pop().unwrap().text();
-        for _ in 0..2 {
-            assert_eq!(last(format!(r#"[{said},{{"type":"text","text":"on"}}]"#)), "Go\n\non");
-            assert_eq!(last(format!("[{said}]")), "Go");
-        }
     }
 
     #[test]

@@ -1,21 +1,20 @@
-//! The messages that were read lately. Each request to a model repeats all those before it.
+//! What was made lately of the parts of requests. Each request to a model repeats the tools and the messages of the last.
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use super::Message;
 use crate::Json;
 
-/// Past so much of the logs' text, all are forgotten.
+/// Past so much text, all is forgotten.
 const MOST_BYTES: usize = 16 << 20;
 /// About what an entry takes besides its text.
-const ENTRY_BYTES: usize = 256;
+const ENTRY_BYTES: usize = 96;
 
 #[derive(Default)]
 struct Recent {
-    messages: HashMap<u128, Arc<[Message]>>,
+    texts: HashMap<u128, Arc<str>>,
     bytes: usize,
 }
 
@@ -24,30 +23,21 @@ fn recent() -> MutexGuard<'static, Recent> {
     RECENT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Appends the messages of an item, which `read` gives if they depend on nothing but the item and the role.
-/// Tells whether they do.
-pub(super) fn extend(
-    messages: &mut Vec<Message>,
-    item: Json<'_>,
-    role: &str,
-    read: impl FnOnce() -> Option<Vec<Message>>,
-) -> bool {
-    let key = xxh3_128_with_seed(item.raw().as_bytes(), xxh3_64(role.as_bytes()));
-    let known = recent().messages.get(&key).cloned();
-    if let Some(known) = known {
-        messages.extend_from_slice(&known);
-        return true;
+/// What `make` gives for a value, which must depend on nothing but the value and the purpose.
+pub fn remembered(value: Json<'_>, purpose: &str, make: impl FnOnce() -> Option<String>) -> Option<Arc<str>> {
+    let key = xxh3_128_with_seed(value.raw().as_bytes(), xxh3_64(purpose.as_bytes()));
+    if let Some(known) = recent().texts.get(&key) {
+        return Some(known.clone());
     }
-    let Some(new) = read() else { return false };
-    let bytes = item.raw().len() + ENTRY_BYTES;
+    let text: Arc<str> = make()?.into();
+    let bytes = text.len() + ENTRY_BYTES;
     if bytes < MOST_BYTES / 4 {
-        let (copy, mut recent) = (Arc::from(&new[..]), recent());
+        let mut recent = recent();
         if recent.bytes + bytes > MOST_BYTES {
             *recent = Recent::default();
         }
         recent.bytes += bytes;
-        recent.messages.insert(key, copy);
+        recent.texts.insert(key, text.clone());
     }
-    messages.extend(new);
-    true
+    Some(text)
 }

@@ -46,18 +46,19 @@ impl Thread {
             return;
         };
         let details = line.frame.get("toolUseResult").or(line.frame.get("tool_use_result")).unwrap_or(Json::NULL);
+        let details = &Frame::of(details, moment.line);
         let mut result = read(block, details);
         if POLLS.contains(&&*tool.call.name) {
             result.process =
                 owned_text(first_of(tool.args(), &["bash_id", "task_id", "shell_id"])).map(Process::Polled);
-            let stated = details.get("task").unwrap_or(details).get("exitCode").and_then(Json::as_i64);
+            let stated = details.get("task").unwrap_or(details.json).get("exitCode").and_then(Json::as_i64);
             let exit_code = stated.or_else(|| tagged(result.words(), "exit_code")?.trim().parse().ok());
             result = result.exited(exit_code);
         }
         result.was_approved = tool.call.name == "ExitPlanMode" && result.ending == Ending::Succeeded;
         // These details only repeat the result.
         let repeated = ["stdout", "content", "file", "prompt", "structuredPatch"];
-        result.meta = line.meta().with("toolUseResult", Object::rest(details, &repeated));
+        result.meta = line.meta().with("toolUseResult", details.rest(&repeated));
 
         if let Some(agent_id) = tool.agent_id.clone().or(owned_text(details.get("agentId"))) {
             self.start_agent(&agent_id, &id, out);
@@ -115,7 +116,8 @@ impl Thread {
     }
 }
 
-fn read(block: Json<'_>, details: Json<'_>) -> ToolResult {
+fn read(block: Json<'_>, details: &Frame<'_>) -> ToolResult {
+    let block = block.fields();
     let mut result = ToolResult::of(block.get("content"));
     let text = result.words();
     let first_line = text.lines().next().unwrap_or_default();
@@ -147,7 +149,7 @@ fn read(block: Json<'_>, details: Json<'_>) -> ToolResult {
     ToolResult { reason, ending, ..result }.exited(exit_code)
 }
 
-fn stated_change(details: Json<'_>) -> Option<Object> {
+fn stated_change(details: &Frame<'_>) -> Option<Object> {
     let path = details.text("filePath").filter(|_| details.get("structuredPatch").is_some())?;
     if details.text("type").as_deref() == Some("create") {
         return Some(change(&path, "created", details.text("content").map(|text| diff_of_new_file(&text)).as_deref()));
@@ -158,6 +160,6 @@ fn stated_change(details: Json<'_>) -> Option<Object> {
         let lines = items_of(hunk, "lines").filter_map(Json::as_str).map(|line| format!("{line}\n"));
         format!("@@ -{old},{old_len} +{new},{new_len} @@\n{}", lines.collect::<String>())
     };
-    let diff: String = items_of(details, "structuredPatch").map(hunk).collect();
+    let diff: String = details.get("structuredPatch").into_iter().flat_map(Json::items).map(hunk).collect();
     Some(change(&path, "edited", Some(&*diff).filter(|diff| !diff.is_empty())))
 }

@@ -118,12 +118,17 @@ impl Thread {
     fn user(&mut self, line: Line<'_>, message: Json<'_>, out: &mut Output<'_>) {
         let Line { id, frame, moment } = line;
         let content = message.get("content").unwrap_or(Json::NULL);
-        let mut has_results = false;
-        for block in content.items().filter(|block| block.text("type").as_deref() == Some("tool_result")) {
-            (has_results, self.latest.1) = (true, Since::Result);
+        let (results, others): (Vec<_>, Vec<_>) =
+            content.items().partition(|block| block.text("type").as_deref() == Some("tool_result"));
+        let has_results = !results.is_empty();
+        for block in results {
+            self.latest.1 = Since::Result;
             self.result(line, block, out);
         }
-        let message = Message::of(USER, content);
+        let mut message = Message::new(USER, "");
+        for part in if has_results { others } else { vec![content] } {
+            message.add(part, &mut Vec::new());
+        }
         let text = message.text();
         let words = typed_words(&text);
         let origin = frame.path(&["origin", "kind"]).and_then(Json::as_str);
@@ -152,7 +157,7 @@ impl Thread {
     }
 
     fn assistant(&mut self, line: Line<'_>, message: Json<'_>, out: &mut Output<'_>) {
-        let Line { id, frame, moment } = line;
+        let (Line { id, frame, moment }, message) = (line, &Frame::of(message, line.moment.line));
         let (model, content) = (owned_text(message.get("model")), message.get("content").unwrap_or(Json::NULL));
         let is_error = is_true(frame.get("isApiErrorMessage"));
         if model.as_deref() == Some("<synthetic>") && !is_error {
@@ -180,7 +185,7 @@ impl Thread {
         response.usage = usage.filter(|usage| usage.output >= response.usage.output).unwrap_or(response.usage);
         response.cost_usd = frame.get("costUSD").and_then(Json::as_f64).or(response.cost_usd);
         response.stop_reason = stop_reason.or(response.stop_reason.take());
-        response.meta = line.meta().with("message", Object::rest(message, &["id", "type", "role", "model", "content"]));
+        response.meta = line.meta().with("message", message.rest(&["id", "type", "role", "model", "content"]));
 
         // The provider runs its own tools within the model call.
         let is_local = |call_id: &String| !call_id.starts_with("srvtoolu_");
@@ -198,7 +203,7 @@ impl Thread {
     }
 
     /// The id of the model call that a line belongs to. A gateway may give several calls one id.
-    fn reply_id(&mut self, line: Line<'_>, message: Json<'_>, usage: Option<Usage>, stop: Option<&str>) -> String {
+    fn reply_id(&mut self, line: Line<'_>, message: &Frame<'_>, usage: Option<Usage>, stop: Option<&str>) -> String {
         let request = owned_text(line.frame.get("requestId").or(line.frame.get("request_id")));
         let id = owned_text(message.get("id")).or(request.clone()).unwrap_or(line.id.into());
         let (latest, since) = std::mem::replace(&mut self.latest, (id.clone(), Since::Nothing));
@@ -219,7 +224,14 @@ impl Thread {
     }
 
     /// An advisor's work, and a compaction on the server, are billed outside the message's totals.
-    fn side_calls(&mut self, id: &str, model: Option<String>, message: Json<'_>, moment: Moment, out: &mut Output<'_>) {
+    fn side_calls(
+        &mut self,
+        id: &str,
+        model: Option<String>,
+        message: &Frame<'_>,
+        moment: Moment,
+        out: &mut Output<'_>,
+    ) {
         for (index, iteration) in items_of(message.get("usage").unwrap_or(Json::NULL), "iterations").enumerate() {
             let helper = match iteration.text("type").as_deref() {
                 Some("advisor_message") => "advisor",

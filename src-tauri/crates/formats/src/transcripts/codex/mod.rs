@@ -98,10 +98,10 @@ impl Translator for Codex {
             }
             Origin::Own(held) => {
                 for (text, line) in held {
-                    let held = Json::trusted(&text);
-                    rollout.record(held, Moment { at: required_time("timestamp", held.get("timestamp"))?, line }, out);
+                    let held = Frame::of(Json::trusted(&text), line);
+                    rollout.record(&held, Moment { at: required_time("timestamp", held.get("timestamp"))?, line }, out);
                 }
-                rollout.record(frame.json, moment, out);
+                rollout.record(frame, moment, out);
             }
         }
         Ok(())
@@ -165,7 +165,7 @@ impl Rollout {
         }
     }
 
-    fn record(&mut self, record: Json<'_>, moment: Moment, out: &mut Output<'_>) {
+    fn record(&mut self, record: &Frame<'_>, moment: Moment, out: &mut Output<'_>) {
         let (kind, payload) = (record.text("type").unwrap_or_default(), record.get("payload").unwrap_or(Json::NULL));
         let word = payload.text("type").unwrap_or(kind.clone());
         match (&*kind, &*word) {
@@ -206,7 +206,7 @@ impl Rollout {
                 payload.get("error").into_iter().for_each(|error| self.fail(error, moment, out));
             }
             _ if REPEATS.contains(&&*word) => {}
-            _ => self.conversation.keep(&word, record, moment.line, out),
+            _ => self.conversation.keep(&word, record.json, moment.line, out),
         }
     }
 

@@ -46,8 +46,9 @@ pub struct Noted {
 impl Rollout {
     pub(super) fn result(&mut self, item: Json<'_>, moment: Moment, out: &mut Output<'_>) {
         self.replies.sent = Some((Sent::Result, moment.at));
+        let item = item.fields();
         let id = item.text("call_id").unwrap_or_default();
-        let output = first_of(item, &["output", "tools"]).unwrap_or(Json::NULL);
+        let output = item.first_of(&["output", "tools"]).unwrap_or(Json::NULL);
         let unpacked = Raw::unpacked(output);
         let mut result = read_result(output, unpacked.json(), self.noted.remove(&*id).unwrap_or_default());
         if let Some(tool) = self.conversation.tools.get(&id) {
@@ -114,6 +115,7 @@ impl Rollout {
 
 /// The call and the result that one record of finished work holds, in a rollout or in the output of `codex exec`.
 pub fn finished_work(work: Json<'_>) -> (ToolCall, ToolResult) {
+    let work = work.fields();
     let stated = |changed: (Option<String>, Json<'_>)| {
         let (path, about) = changed;
         let path = owned_text(about.get("move_path").or(about.get("path"))).or(path)?;
@@ -140,7 +142,7 @@ pub fn finished_work(work: Json<'_>) -> (ToolCall, ToolResult) {
         let paths: Vec<_> = changes.iter().filter_map(|change| change.json().get("path")).collect();
         ("apply_patch".into(), Some(Raw::of(Object::default().with("paths", paths))))
     };
-    let text = first_of(work, &["aggregated_output", "stdout"]);
+    let text = work.first_of(&["aggregated_output", "stdout"]);
     let text = work.path(&["error", "message"]).or(work.path(&["result", "content"])).or(text);
     let ending = match work.text("status").as_deref() {
         Some("failed") => Ending::Failed,
@@ -150,7 +152,7 @@ pub fn finished_work(work: Json<'_>) -> (ToolCall, ToolResult) {
     let exit_code = work.get("exit_code").and_then(Json::as_i64).filter(|_| ending != Ending::Denied);
     let result =
         ToolResult { ending, changes, ..text.map_or_else(ToolResult::default, |text| ToolResult::of(Some(text))) };
-    (ToolCall { id: owned_text(first_of(work, &["call_id", "id"])), name, args }, result.exited(exit_code))
+    (ToolCall { id: owned_text(work.first_of(&["call_id", "id"])), name, args }, result.exited(exit_code))
 }
 
 /// `fields` is `output` with any JSON in it unpacked.
