@@ -8,6 +8,7 @@ use rastro_engine::{AddReport, Engine, Error, Job, Listener, OTLP_PORT, ReadOpti
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::host::Host;
 use crate::loading::Loads;
 use crate::panics::guarded;
 
@@ -49,7 +50,13 @@ impl Sources {
         SourcesStatus { following, endpoint: listener.as_ref().map(Listener::endpoint), trouble }
     }
 
-    pub fn follow_as_set(&self, library: Arc<Engine>, options: &ReadOptions, loads: Arc<Loads>) -> Result<()> {
+    pub fn follow_as_set(
+        &self,
+        library: Arc<Engine>,
+        options: &ReadOptions,
+        loads: Arc<Loads>,
+        host: Arc<dyn Host>,
+    ) -> Result<()> {
         let mut follower = self.follower.lock();
         let wanted = library.settings().window.follow.then(|| library.added_paths()).transpose()?;
         if follower.as_ref().map(|follower| &follower.paths) == wanted.as_ref() {
@@ -58,7 +65,10 @@ impl Sources {
         *follower = wanted.map(|paths| {
             let follower = Follower { paths: paths.clone(), job: Job::default() };
             let (job, options, latest) = (follower.job.clone(), options.clone(), self.trouble.clone());
-            let note = move |report| trouble(report, &loads).into_iter().for_each(|text| *latest.lock() = Some(text));
+            let note = move |report| {
+                trouble(report, &loads).into_iter().for_each(|text| *latest.lock() = Some(text));
+                host.changed();
+            };
             std::thread::spawn(move || {
                 if let Err(error) = guarded(|| library.follow(&paths, &options, &job, |report| note(Ok(report)))) {
                     note(Err(Error::invalid(format!(

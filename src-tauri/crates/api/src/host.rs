@@ -9,7 +9,7 @@ pub trait Host: Send + Sync {
         Vec::new()
     }
 
-    /// A load has ended, so `library.status` has news.
+    /// A load has ended, or a followed file has grown, so `library.status` has news.
     fn changed(&self) {}
 
     /// Called on a thread that is about to keep every core busy.

@@ -27,7 +27,7 @@ impl Request for Status {
 
     fn answer(self, api: &Api) -> Result<Self::Reply> {
         if !api.shows_examples() {
-            api.sources.follow_as_set(api.library()?, &api.options, api.loads.clone())?;
+            api.sources.follow_as_set(api.library()?, &api.options, api.loads.clone(), api.host.clone())?;
         }
         Ok(api.sources.status(&api.loads))
     }

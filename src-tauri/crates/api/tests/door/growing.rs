@@ -66,9 +66,8 @@ fn a_followed_file_shows_what_it_gains() {
     let earlier = std::fs::read_to_string(window.path("run.jsonl")).unwrap();
     std::fs::write(window.path("run.jsonl"), format!("{earlier}{start}\n{end}\n")).unwrap();
 
-    let has_come = (0..3000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        window.timeline(&json!("r"), &[]).iter().any(|row| row["name"] == "write")
-    });
-    assert!(has_come);
+    let is_told = || window.changes.recv_timeout(std::time::Duration::from_secs(60)).is_ok();
+    while !window.timeline(&json!("r"), &[]).iter().any(|row| row["name"] == "write") {
+        assert!(is_told());
+    }
 }
