@@ -2,21 +2,13 @@
 //! in the order in which they were given.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, sync_channel};
 
 use rastro_model::object::Object;
 use rastro_model::{Event, Json, Timestamp};
 
 use crate::frame::Frame;
+use crate::under_way::{BATCH_BYTES, MOST_BYTES, UnderWay};
 use crate::{Masker, Record, Sink, SourceId};
-
-/// So much goes to another core at once.
-const BATCH_BYTES: usize = 128 << 10;
-/// The translator waits when so much is under way.
-const MOST_BYTES: usize = 4 << 20;
-
-/// With fewer cores, storing and analysing keep the others busy, and handing over only adds work.
-const FEWEST_CORES: usize = 3;
 
 /// The latest steps stay behind, since a translator often revises an event a few lines later.
 const STAYING: usize = 32;
@@ -80,8 +72,7 @@ pub struct Finishing {
     /// The bytes of those that wait, less the latest.
     ripe_bytes: usize,
     waiting_bytes: usize,
-    under_way: VecDeque<(Receiver<Batch>, usize)>,
-    bytes_under_way: usize,
+    under_way: UnderWay<Batch>,
 }
 
 impl Finishing {
@@ -126,7 +117,9 @@ impl Finishing {
         }
         let last = finish(self.waiting.drain(..), masker);
         (self.waiting_bytes, self.ripe_bytes) = (0, 0);
-        self.receive(0, sink);
+        while let Some(batch) = self.under_way.wait_for_next() {
+            deliver(batch, sink);
+        }
         deliver(last, sink);
     }
 
@@ -134,26 +127,10 @@ impl Finishing {
         let steps: Vec<_> = self.waiting.drain(..count).collect();
         let bytes = steps.iter().map(Step::bytes).sum::<usize>();
         (self.waiting_bytes, self.ripe_bytes) = (self.waiting_bytes - bytes, 0);
-        // One of the pool's own threads must not wait for the pool.
-        if rayon::current_thread_index().is_some() || rayon::current_num_threads() < FEWEST_CORES {
-            return deliver(finish(steps, masker), sink);
-        }
-        let ((done, batch), masker) = (sync_channel(1), masker.clone());
-        rayon::spawn(move || drop(done.send(finish(steps, &masker))));
-        self.under_way.push_back((batch, bytes));
-        self.bytes_under_way += bytes;
-        self.receive(MOST_BYTES, sink);
-    }
-
-    /// Delivers the batches that are done, and waits for more until no more than so many bytes are under way.
-    fn receive(&mut self, most_bytes: usize, sink: &mut dyn Sink) {
-        while let Some((batch, bytes)) = self.under_way.front() {
-            let must_wait = most_bytes == 0 || self.bytes_under_way > most_bytes;
-            let done = if must_wait { Some(batch.recv().expect("the pool answers")) } else { batch.try_recv().ok() };
-            let Some(done) = done else { return };
-            self.bytes_under_way -= bytes;
-            self.under_way.pop_front();
-            deliver(done, sink);
+        let masker = masker.clone();
+        self.under_way.start(bytes, move || finish(steps, &masker));
+        while let Some(batch) = self.under_way.next_due() {
+            deliver(batch, sink);
         }
     }
 }

@@ -30,6 +30,9 @@ pub trait Translator: Send {
     /// An error is why the record was skipped. It may quote the record, and is masked later.
     fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String>;
 
+    /// Waits for the records that it has handed to other cores, and gives out what came of them.
+    fn catch_up(&mut self, _out: &mut Output<'_>) {}
+
     /// Gives out what it holds, as if the source ended here. More records may follow.
     fn flush(&mut self, _out: &mut Output<'_>) {}
 

@@ -16,6 +16,7 @@ mod required;
 mod span_model;
 mod spans;
 mod transcripts;
+mod under_way;
 mod unrecognised;
 mod usage;
 

@@ -54,10 +54,16 @@ impl Source {
     #[inline]
     fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) {
         match self.translator.record(frame, out) {
-            Err(cause) => out.skipped(frame.line, &cause),
-            Ok(()) if frame.is_mended => out.skipped(frame.line, MENDED),
+            Err(cause) => self.skipped(frame.line, &cause, out),
+            Ok(()) if frame.is_mended => self.skipped(frame.line, MENDED, out),
             Ok(()) => {}
         }
+    }
+
+    /// Warnings come in the order of their lines.
+    fn skipped(&mut self, line: u64, cause: &str, out: &mut Output<'_>) {
+        self.translator.catch_up(out);
+        out.skipped(line, cause);
     }
 
     fn flush(&mut self, traces: &mut Traces, out: &mut Output<'_>) {
@@ -122,6 +128,8 @@ impl Reader {
 
         let mut framer = Framer::new(input, is_list_of_records);
         let result = read_frames(&mut framer, &mut known, &mut self.traces, &mut self.unreadable_lines, &mut out);
+        known.iter_mut().for_each(|known| known.translator.catch_up(&mut out));
+        self.traces.take_spans(&mut out);
         let format = known.as_ref().map_or(&native::FORMAT, |known| known.format);
         if let Some(known) = known.filter(|_| format.growth != Growth::Independent && out.held.is_none()) {
             self.sources.insert(source, known);
@@ -197,8 +205,10 @@ fn read_frames(
                 }
                 None => out.skipped(frame.line, "the record is of no known format"),
             },
-            (Some(Piece::Unreadable { line, cause }), _) => out.skipped(line, &cause),
-            (None, _) => {
+            (Some(Piece::Unreadable { line, cause }), Some(source)) => source.skipped(line, &cause, out),
+            (Some(Piece::Unreadable { line, cause }), None) => out.skipped(line, &cause),
+            (None, source) => {
+                source.iter_mut().for_each(|source| source.translator.catch_up(out));
                 let damage = framer.input.damage.take().map(|error| format!("the compressed data is damaged: {error}"));
                 damage.iter().for_each(|cause| out.skipped(framer.input.line(), cause));
                 let Some(warnings) = &out.held else { break };

@@ -17,7 +17,7 @@ const PLAIN: usize = 5 + GRAM;
 const LONG_STRING: usize = 96;
 
 /// With fewer bits the filter fills up on prose; with more, reading the filters takes longer than it saves.
-const TEXT_BYTES_PER_FILTER_BYTE: usize = 12;
+const TEXT_BYTES_PER_FILTER_BYTE: usize = 16;
 
 const MOST_FILTER_BYTES: usize = 512 << 10;
 

@@ -1,8 +1,10 @@
 //! Work on every core, and its writes on one thread, in the order in which the work was given.
+//!
+//! The thread that gives the work has a core of its own, and lends a hand whenever it would otherwise wait.
 
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
 use rastro_store::{Db, Store};
 
 use crate::{Error, ErrorCode, Result};
@@ -26,6 +28,7 @@ enum Step<'a> {
 
 pub(super) struct Pipeline<'a> {
     tasks: Sender<Task<'a>>,
+    waiting: Receiver<Task<'a>>,
     steps: Sender<Step<'a>>,
     broken: bool,
 }
@@ -36,12 +39,13 @@ impl<'a> Pipeline<'a> {
         let (tasks, waiting) = bounded::<Task<'a>>(TASKS_AHEAD);
         let (steps, ordered) = bounded(WRITES_AHEAD);
         std::thread::scope(|threads| {
-            for _ in 0..rayon::current_num_threads() {
+            for _ in 1..rayon::current_num_threads().max(2) {
                 let waiting = waiting.clone();
                 threads.spawn(move || waiting.into_iter().for_each(|task| task()));
             }
             let writer = threads.spawn(move || write_all(store, &ordered));
-            let fed = feed(Pipeline { tasks, steps, broken: false });
+            let fed = feed(Pipeline { tasks, waiting: waiting.clone(), steps, broken: false });
+            waiting.try_iter().for_each(|task| task());
             writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             fed
         })
@@ -51,8 +55,10 @@ impl<'a> Pipeline<'a> {
     pub fn work(&mut self, work: impl FnOnce() -> Result<Write<'a>> + Send + 'a) {
         let (done, result) = bounded(1);
         self.broken |= self.steps.send(Step::Write(result)).is_err();
-        if !self.broken {
-            self.broken = self.tasks.send(Box::new(move || drop(done.send(work())))).is_err();
+        if !self.broken
+            && let Err(TrySendError::Full(task)) = self.tasks.try_send(Box::new(move || drop(done.send(work()))))
+        {
+            task();
         }
     }
 
@@ -64,6 +70,7 @@ impl<'a> Pipeline<'a> {
 
     /// Waits until all that was given so far is in the library.
     pub fn commit(&mut self) -> Result<()> {
+        self.waiting.try_iter().for_each(|task| task());
         let (done, committed) = bounded(1);
         self.broken |= self.steps.send(Step::Commit(done)).is_err() || committed.recv().is_err();
         if self.broken { Err(stopped()) } else { Ok(()) }

@@ -30,10 +30,12 @@ pub fn bounds(tree: &Tree<'_>, place: usize) -> Bounds {
     let provider = span.provider.as_ref().or(other.and_then(|other| other.provider.as_ref())).filter(|_| is_request);
     let mut meta = Object::default().with("name", Some(&span.title).filter(|title| Some(title.as_str()) != name));
     meta.append(&span.meta);
-    let input = role.args.as_ref().map(Raw::json).or(tree.input(place)).filter(|_| !role.has_lent);
+    let input = role.args.as_ref().or(tree.input(place)).filter(|_| !role.has_lent);
     let tools = span.tools.as_ref().or(other.and_then(|other| other.tools.as_ref())).filter(|_| is_request);
     let helpers = role.helpers.iter().map(|name| Raw::of(Object::default().with("name", name)));
-    let tools = tools.map(|tools| tools.json().items().map(Raw::of).chain(helpers).collect::<Vec<_>>());
+    let with_helpers = tools.filter(|_| !role.helpers.is_empty());
+    let with_helpers =
+        with_helpers.map(|it| Raw::of(it.json().items().map(Raw::of).chain(helpers).collect::<Vec<_>>()));
     // An id that only the model's reply has would depend on which spans were read together.
     let needs_call_id = span.tool_call_id.is_some() || span.signs.pauses_without_output;
     let start = EventBuilder::start(&span.id, &format!("{word}.{opening}"), span.start, span.line)
@@ -43,7 +45,7 @@ pub fn bounds(tree: &Tree<'_>, place: usize) -> Bounds {
         .with("step", step)
         .with("tool_call_id", role.tool_call_id.as_ref().filter(|_| needs_call_id))
         .with(if role.kind == Kind::Tool { "args" } else { "input" }, input)
-        .with("tools", tools)
+        .with("tools", with_helpers.as_ref().or(tools))
         .with("meta", meta);
 
     let end = span.end.map(|end| {
@@ -59,7 +61,7 @@ pub fn bounds(tree: &Tree<'_>, place: usize) -> Bounds {
         let reasoning = counted.usage.reasoning.or(other.and_then(|other| other.usage.reasoning));
         let usage = crate::usage::Usage { reasoning, ..counted.usage };
         let counts = !role.is_repeat && !span.counts_repeat;
-        let output = tree.output(place).or(role.result.as_ref().map(Raw::json)).filter(|_| !role.has_lent);
+        let output = tree.output(place).or(role.result.as_ref()).filter(|_| !role.has_lent);
         let is_truncated = is_request && (span.is_truncated || other.is_some_and(|other| other.is_truncated));
         EventBuilder::end(&span.id, &format!("{word}.{verb}"), end.max(span.start), span.line)
             .with(word, name)

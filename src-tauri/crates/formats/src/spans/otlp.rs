@@ -9,20 +9,17 @@ use rayon::prelude::*;
 use super::conventions::OtelSpan;
 use super::logs::{LogRecord, left_out};
 use super::{Span, SpanEvent, says_error};
-use crate::format::{Format, Growth};
+use crate::format::{Format, Growth, Translator};
 use crate::frame::Frame;
 use crate::output::Output;
 use crate::span_model::Attributes;
+use crate::under_way::{BATCH_BYTES, MOST_BYTES, UnderWay};
 
 const RESOURCES: &[&str] = &["resourceSpans", "resource_spans", "batches"];
 const SCOPES: &[&str] = &["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
 const LOG_RESOURCES: &[&str] = &["resourceLogs", "resource_logs"];
 const LOG_SCOPES: &[&str] = &["scopeLogs", "scope_logs"];
 const LOG_RECORDS: &[&str] = &["logRecords", "log_records"];
-
-/// A list of spans of so many bytes is worth sharing out among the cores.
-const SHARED_BYTES: usize = 32 << 10;
-const SPANS_AT_ONCE: usize = 1024;
 
 /// In a span's flags: its parent is in another process.
 pub const HAS_REMOTE_PARENT: u64 = 0x200;
@@ -48,7 +45,7 @@ pub const FORMAT: Format = Format {
         "logRecords",
     ],
     growth: Growth::Appended,
-    start: || Box::new(record),
+    start: || Box::new(Otlp::default()),
 };
 
 fn resources<'a>(frame: &Frame<'a>) -> Option<Json<'a>> {
@@ -90,10 +87,61 @@ fn time(nanos: Option<Json<'_>>) -> Option<Timestamp> {
     nanos?.as_i64().filter(|&nanos| nanos > 0).map(Timestamp::from_nanos)
 }
 
-fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
-    let has_logs = LOG_RESOURCES.iter().any(|key| frame.has(key));
+/// A span or what is wrong with it, and its line.
+type ReadSpan = (u64, Result<Span, String>);
+
+/// Requests need nothing of each other, so other cores read them.
+#[derive(Default)]
+struct Otlp {
+    /// Lists of resources with their lines, until they are enough to hand over.
+    waiting: Vec<(String, u64)>,
+    waiting_bytes: usize,
+    under_way: UnderWay<Vec<ReadSpan>>,
+}
+
+impl Translator for Otlp {
+    fn record(&mut self, frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
+        let has_logs = LOG_RESOURCES.iter().any(|key| frame.has(key));
+        if has_logs {
+            self.catch_up(out);
+            give_log_records(frame, out);
+        }
+        let Some(resources) = resources(frame) else {
+            // A collector may write all its signals to one file.
+            let is_other_signal = has_logs || frame.has("resourceMetrics");
+            return if is_other_signal { Ok(()) } else { Err("the record has no `resourceSpans`".into()) };
+        };
+        let line = frame.line_of(resources);
+        if resources.raw().len() > MOST_BYTES {
+            // It is too large to copy, and keeps the cores busy by itself.
+            self.catch_up(out);
+            give(spans_in(resources, line), out);
+            return Ok(());
+        }
+        self.waiting.push((resources.raw().into(), line));
+        self.waiting_bytes += resources.raw().len();
+        if self.waiting_bytes >= BATCH_BYTES {
+            let waiting = std::mem::take(&mut self.waiting);
+            self.under_way.start(std::mem::take(&mut self.waiting_bytes), move || spans_in_all(&waiting));
+            std::iter::from_fn(|| self.under_way.next_due()).for_each(|spans| give(spans, out));
+        }
+        Ok(())
+    }
+
+    fn catch_up(&mut self, out: &mut Output<'_>) {
+        let last = spans_in_all(&std::mem::take(&mut self.waiting));
+        self.waiting_bytes = 0;
+        std::iter::from_fn(|| self.under_way.wait_for_next()).chain([last]).for_each(|spans| give(spans, out));
+    }
+}
+
+fn give(spans: Vec<ReadSpan>, out: &mut Output<'_>) {
+    spans.into_iter().for_each(|(line, span)| out.span(line, span));
+}
+
+fn give_log_records(frame: &Frame<'_>, out: &mut Output<'_>) {
     let mut spanless = 0;
-    for (json, fragment) in has_logs.then(|| log_records(frame.json)).flatten().into_iter().flatten() {
+    for (json, fragment) in log_records(frame.json).into_iter().flatten() {
         match fragment {
             Some(fragment) => out.span(frame.line_of(json), Ok(fragment)),
             None => spanless += 1,
@@ -102,29 +150,31 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
     if spanless > 0 {
         out.skipped(frame.line, &left_out(spanless));
     }
-    let Some(resources) = resources(frame) else {
-        // A collector may write all its signals to one file.
-        let is_other_signal = has_logs || frame.has("resourceMetrics");
-        return if is_other_signal { Ok(()) } else { Err("the record has no `resourceSpans`".into()) };
-    };
+}
+
+fn spans_in_all(lists: &[(String, u64)]) -> Vec<ReadSpan> {
+    lists.iter().flat_map(|(resources, line)| spans_in(Json::trusted(resources), *line)).collect()
+}
+
+/// The spans of a list of resources that starts on this line.
+fn spans_in(resources: Json<'_>, line: u64) -> Vec<ReadSpan> {
+    let (whole, mut spans) = (Frame::of(resources, line), Vec::new());
     for resource in resources.items().map(Json::fields) {
         let program = resource.get("resource").map(attributes).unwrap_or_default();
         for scope in resource.first_of(SCOPES).into_iter().flat_map(Json::items).map(Json::fields) {
             let scope_name =
                 scope.first_of(&["scope", "instrumentationLibrary"]).and_then(|about| owned_text(about.get("name")));
             let list = scope.get("spans").unwrap_or(Json::NULL);
-            let read = |json| span(json).map(|span| OtelSpan { scope: scope_name.clone(), ..span }.interpret(&program));
-            let items: Vec<_> = list.items().collect();
-            for some in items.chunks(SPANS_AT_ONCE) {
-                let spans: Vec<_> = match list.raw().len() {
-                    ..SHARED_BYTES => some.iter().copied().map(read).collect(),
-                    _ => some.par_iter().copied().map(read).collect(),
-                };
-                some.iter().zip(spans).for_each(|(&json, span)| out.span(frame.line_of(json), span));
+            let interpret = |span| OtelSpan { scope: scope_name.clone(), ..span }.interpret(&program);
+            let read = |(line, json)| (line, span(json).map(interpret));
+            let items = list.items().map(|json| (whole.line_of(json), json));
+            match list.raw().len() {
+                ..=MOST_BYTES => spans.extend(items.map(read)),
+                _ => spans.par_extend(items.collect::<Vec<_>>().into_par_iter().map(read)),
             }
         }
     }
-    Ok(())
+    spans
 }
 
 pub(super) fn span(json: Json<'_>) -> Result<OtelSpan, String> {

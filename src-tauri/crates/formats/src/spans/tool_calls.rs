@@ -26,7 +26,8 @@ pub fn recover(tree: &mut Tree<'_>) {
     for place in (0..tree.spans.len()).filter(|_| has_tools) {
         match tree.roles[place].kind {
             Kind::Model => {
-                let replies = tree.output(place).map(|output| message::read(output, ASSISTANT)).unwrap_or_default();
+                let replies =
+                    tree.output(place).map(|output| message::read(output.json(), ASSISTANT)).unwrap_or_default();
                 for call in replies.iter().flat_map(Message::tool_calls) {
                     by_id.extend(call.id.clone().map(|id| (id, asked.len())));
                     asked.push(Asked { call: call.clone(), model: place, is_taken: false });
@@ -58,8 +59,11 @@ fn asking_call(tree: &Tree<'_>, place: usize, asked: &mut [Asked], by_id: &HashM
         return None;
     }
     // After a resume, the reply is in the history of the next request, or was made before the pause.
-    let history =
-        tree.next_model_after(place).and_then(|model| tree.input(model)).map(last_exchange).unwrap_or_default();
+    let history = tree
+        .next_model_after(place)
+        .and_then(|model| tree.input(model))
+        .map(|input| last_exchange(input.json()))
+        .unwrap_or_default();
     let remembered = history.iter().flat_map(Message::tool_calls).find(|call| fits(span, call)).cloned();
     remembered.or_else(|| Some(asked[recent().next_back().filter(|_| span.input.is_some())?].call.clone()))
 }
@@ -83,7 +87,7 @@ fn complete(tree: &mut Tree<'_>, place: usize, call: Option<ToolCall>) {
     let span = tree.spans[place];
     let asked_id = call.as_ref().and_then(|call| call.id.as_ref()).or(span.tool_call_id.as_ref());
     let result = asked_id.filter(|_| span.output.is_none()).and_then(|id| {
-        let results = trailing_results(tree.input(tree.next_model_after(place)?)?);
+        let results = trailing_results(tree.input(tree.next_model_after(place)?)?.json());
         results.into_iter().find(|result| result.call_id.as_ref() == Some(id))
     });
     let role = &mut tree.roles[place];

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use foldhash::HashMap;
-use rastro_model::Json;
 use rastro_model::message::ToolCall;
 use rastro_model::object::Raw;
 
@@ -149,14 +148,14 @@ impl<'a> Tree<'a> {
     }
 
     /// A call's input, from whichever report holds it.
-    pub fn input(&self, place: usize) -> Option<Json<'_>> {
+    pub fn input(&self, place: usize) -> Option<&Raw> {
         let other = || self.roles[place].other_report.as_ref()?.input.as_ref();
-        self.spans[place].input.as_ref().or_else(other).map(Raw::json)
+        self.spans[place].input.as_ref().or_else(other)
     }
 
-    pub fn output(&self, place: usize) -> Option<Json<'_>> {
+    pub fn output(&self, place: usize) -> Option<&Raw> {
         let other = || self.roles[place].other_report.as_ref()?.output.as_ref();
-        self.spans[place].output.as_ref().or_else(other).map(Raw::json)
+        self.spans[place].output.as_ref().or_else(other)
     }
 
     pub fn args_of(&self, span_id: &str) -> Option<&Raw> {

@@ -78,7 +78,7 @@ pub fn diff_of_new_file(content: &str) -> String {
 
 /// How the agents mark a result that they cut.
 static CUT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\.\.\. \[\d+ (?:lines|characters) truncated\]|…\d+ (?:tokens|chars) truncated…|\[\.\.\. omitted \d+ of \d+ lines|^<persisted-output>";
+    let pattern = r"\.\.\. \[[0-9]+ (?:lines|characters) truncated\]|…[0-9]+ (?:tokens|chars) truncated…|\[\.\.\. omitted [0-9]+ of [0-9]+ lines|^<persisted-output>";
     Regex::new(pattern).expect("the pattern parses")
 });
 

@@ -167,3 +167,24 @@ fn the_two_ends_of_a_zipkin_call_are_both_kept_and_the_servers_work_lies_under_i
         assert_eq!(library.values("span.failed", "call_id"), ["3"]);
     }
 }
+
+#[test]
+fn requests_that_other_cores_read_keep_their_lines_and_the_order_of_their_warnings() {
+    let request = |line: u64| {
+        let trace_id = if line.is_multiple_of(97) { String::new() } else { format!("{line:032x}") };
+        let name = format!("step {line} {}", "x".repeat(if line == 300 { 5 << 20 } else { 2000 }));
+        let span = serde_json::json!({ "traceId": trace_id, "spanId": "1", "name": name, "startTimeUnixNano": line });
+        match line % 89 {
+            0 => "no record\n".to_owned(),
+            44 => "{\"other\":1}\n".to_owned(),
+            _ => format!("{{\"resourceSpans\":[{{\"scopeSpans\":[{{\"spans\":[{span}]}}]}}]}}\n"),
+        }
+    };
+    let library = Library::of((1..=600).map(request).collect::<String>());
+    let (flawed, whole): (Vec<u64>, Vec<u64>) =
+        (1..=600).partition(|line| line % 97 == 0 || matches!(line % 89, 0 | 44));
+    assert_eq!(library.warnings.iter().map(|(line, _)| *line).collect::<Vec<_>>(), flawed);
+    let starts = library.events.iter().filter(|event| event.event_id.as_deref() == Some("1:start"));
+    let expected = whole.iter().map(|&line| (line, format!("{line:032x}")));
+    assert!(starts.map(|event| (event.line, event.run_id.clone())).eq(expected));
+}

@@ -218,7 +218,9 @@ impl<'t, 'a> Finder<'t, 'a> {
         }
         for place in tree.first_models().filter(|&place| tree.has_whole_scope(place)) {
             let span = tree.spans[place];
-            for result in tree.input(place).filter(|_| span.step.is_none()).into_iter().flat_map(trailing_results) {
+            for result in
+                tree.input(place).map(Raw::json).filter(|_| span.step.is_none()).into_iter().flat_map(trailing_results)
+            {
                 let Some(id) = result.call_id else { continue };
                 let mark = self.mark(Side::Resume, self.resume_anchor(place));
                 mark.subjects.push(call(&id));

@@ -122,7 +122,7 @@ fn read(block: Json<'_>, details: &Frame<'_>) -> ToolResult {
     let text = result.words();
     let first_line = text.lines().next().unwrap_or_default();
     if !is_true(block.get("is_error")) {
-        let announced = first_line.split_once("background with ID: ").filter(|(start, _)| start.starts_with("Command"));
+        let announced = first_line.strip_prefix("Command").and_then(|rest| rest.split_once("background with ID: "));
         let announced = announced.and_then(|(_, rest)| rest.split(['.', ' ']).next()).map(String::from);
         result.process = owned_text(details.get("backgroundTaskId")).or(announced).map(Process::Started);
         result.changes.extend(stated_change(details));
