@@ -1,8 +1,9 @@
-//! Files that belong together give the same library in any order, and by any number of adds.
+//! Files that belong together give the same library in any order, by any number of adds, and while they are followed.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use rastro_engine::{Job, Listing, ReadOptions};
+use rastro_engine::{Engine, Job, Listing, ReadOptions};
 use serde_json::{Value, json};
 
 use crate::{open, rows};
@@ -28,12 +29,40 @@ fn assert_runs(files: &[Vec<Value>], expected: Value) {
             for path in paths[added_at_once..].chunks(1) {
                 engine.add(path, &ReadOptions::default(), &Job::default()).unwrap();
             }
-            let facts = |run: &Value| json!([run["name"], run["status"], run["model_calls"]]);
-            let mut runs: Vec<_> = rows(&engine, Listing::Runs).iter().map(facts).collect();
-            runs.sort_by_key(Value::to_string);
-            assert_eq!(json!(runs), expected, "{paths:?}, {added_at_once} at once");
+            assert_eq!(runs(&engine), expected, "{paths:?}, {added_at_once} at once");
         }
     }
+    for seed in 0..6 {
+        assert_eq!(runs_when_followed(files, seed), expected, "followed, with the seed {seed}");
+    }
+}
+
+fn runs(engine: &Engine) -> Value {
+    let facts = |run: &Value| json!([run["name"], run["status"], run["model_calls"]]);
+    let mut runs: Vec<_> = rows(engine, Listing::Runs).iter().map(facts).collect();
+    runs.sort_by_key(Value::to_string);
+    json!(runs)
+}
+
+/// The files grow side by side, a few lines at a time, as when a folder is being copied from another machine.
+fn runs_when_followed(files: &[Vec<Value>], seed: u64) -> Value {
+    let (mut random, job) = (fastrand::Rng::with_seed(seed), Job::default());
+    let (folder, (_home, engine)) = (tempfile::tempdir().unwrap(), open(&[]));
+    let mut unwritten: Vec<_> = files.iter().map(|lines| lines.iter()).enumerate().collect();
+    let mut write_more = || {
+        unwritten.retain(|(_, lines)| lines.len() > 0);
+        random.shuffle(&mut unwritten);
+        let Some((number, lines)) = unwritten.first_mut() else { return job.cancel() };
+        let text: String = lines.take(random.usize(1..=5)).map(|line| format!("{line}\n")).collect();
+        let path = folder.path().join(format!("{number}.json"));
+        std::fs::File::options().create(true).append(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+    };
+    write_more();
+    let paths = [folder.path().to_owned()];
+    engine.follow(&paths, &ReadOptions::default(), &job, |_| write_more()).unwrap();
+    // The last report may have been one of a scan, with the last lines still unread.
+    engine.add(&paths, &ReadOptions::default(), &Job::default()).unwrap();
+    runs(&engine)
 }
 
 /// A session with a prompt and an answer in each of these minutes.

@@ -35,6 +35,8 @@ struct Stretch {
     linked_len: usize,
     /// The messages of the sessions that this reading takes to be older, while the lines are still among them.
     inherited: HashSet<String>,
+    /// The code of the message at which they left them.
+    first_own: Option<String>,
     older: Vec<String>,
     younger: Vec<String>,
 }
@@ -55,6 +57,7 @@ impl Lineage {
             self.is_inheriting = stretch.inherited.contains(&code);
             if !self.is_inheriting {
                 stretch.inherited = HashSet::default();
+                stretch.first_own.get_or_insert_with(|| code.clone());
             }
             stretch.codes.push_str(&code);
             self.last_message = id.into();
@@ -66,7 +69,7 @@ impl Lineage {
         self.stretches.last().iter().for_each(|stretch| relatives.copies.clone_from(&stretch.younger));
     }
 
-    /// Leaves the history in the links. Where that shows the reading to have been wrong, both sessions are read again.
+    /// Leaves the history in the links. Where that shows a reading to have been wrong, its session is read again.
     pub fn flush(&mut self, session: &str, out: &mut Output<'_>) {
         for stretch in self.stretches.iter_mut().filter(|stretch| stretch.linked_len < stretch.codes.len()) {
             stretch.linked_len = stretch.codes.len();
@@ -74,10 +77,19 @@ impl Lineage {
             let (own, others) = family(&stretch.subject, session, out);
             out.unlink_sources(&stretch.subject, |link| own.iter().any(|own| own.source == link.source));
             out.link_source(&stretch.subject, &history, session);
+            let linked_len = own.iter().map(|own| own.note.len()).max().unwrap_or(1);
+            let first_new = history.get(linked_len..linked_len + CODE_WIDTH);
             for other in others {
+                let has = |code: &str| codes_of(&other).any(|known| known == code.as_bytes());
                 let is_older = (&other.note, &*other.run_id) < (&history, session);
                 if is_older != stretch.older.contains(&other.run_id) {
                     out.read_again(out.source);
+                    out.read_again(other.source);
+                } else if is_older && stretch.first_own.as_deref().is_some_and(has) {
+                    // The older one has grown since this reading began.
+                    out.read_again(out.source);
+                } else if !is_older && first_new.is_some_and(has) {
+                    // The copy was read before its original.
                     out.read_again(other.source);
                 }
             }
@@ -92,9 +104,7 @@ impl Stretch {
         let is_older =
             |other: &SourceLink| own.iter().all(|own| (&other.note, &other.run_id) < (&own.note, &own.run_id));
         let (older, younger): (Vec<_>, Vec<_>) = others.into_iter().partition(is_older);
-        let codes =
-            older.iter().flat_map(|other| other.note.as_bytes().get(1..).unwrap_or_default().chunks(CODE_WIDTH));
-        let inherited = codes.map(|code| String::from_utf8_lossy(code).into()).collect();
+        let inherited = older.iter().flat_map(codes_of).map(|code| String::from_utf8_lossy(code).into()).collect();
         let runs = |links: Vec<SourceLink>| links.into_iter().map(|link| link.run_id).collect();
         Self {
             subject,
@@ -102,10 +112,15 @@ impl Stretch {
             codes: String::new(),
             linked_len: 0,
             inherited,
+            first_own: None,
             older: runs(older),
             younger: runs(younger),
         }
     }
+}
+
+fn codes_of(link: &SourceLink) -> impl Iterator<Item = &[u8]> {
+    link.note.as_bytes().get(1..).unwrap_or_default().chunks(CODE_WIDTH)
 }
 
 /// The links of this session, and those of the others.

@@ -44,8 +44,6 @@ pub struct Lineage {
 
 struct Replay {
     parent_id: String,
-    /// The codes of the parent's turns, if it has been read.
-    parent_turns: Option<String>,
     /// The copy has new times, so only its turns, or a pause, show where it ends.
     is_restamped: bool,
     turn: Option<String>,
@@ -64,26 +62,16 @@ impl Lineage {
         let mut lineage = Self { thread_id, run_id, began, ..Self::default() };
         let (forked_from, has_base) = (about.text("forked_from_id"), about.get("history_base").is_some());
         if let Some(parent_id) = forked_from.as_deref().or(parent_id) {
-            lineage.begin_replay(parent_id, forked_from.is_some() && !has_base, at, out);
+            lineage.begin_replay(parent_id, forked_from.is_some() && !has_base, at);
         }
         lineage.join_pages(has_base && forked_from.is_none(), out);
         lineage
     }
 
-    fn begin_replay(&mut self, parent_id: &str, is_restamped: bool, last: Timestamp, out: &Output<'_>) {
-        let pages = out.linked_sources(&format!("turns {parent_id}"));
-        let parent_turns = (!pages.is_empty()).then(|| pages.into_iter().map(|page| page.note).collect());
+    fn begin_replay(&mut self, parent_id: &str, is_restamped: bool, last: Timestamp) {
         let (parent_id, held) = (parent_id.into(), Vec::new());
-        self.replay = Some(Replay {
-            parent_id,
-            parent_turns,
-            is_restamped,
-            turn: None,
-            last,
-            held,
-            is_answered: false,
-            pace: (0, false),
-        });
+        self.replay =
+            Some(Replay { parent_id, is_restamped, turn: None, last, held, is_answered: false, pace: (0, false) });
     }
 
     /// A page's note is the time at which it began, and whether its ids are plain.
@@ -122,7 +110,7 @@ impl Lineage {
         if let Some(id) = payload.text("id").filter(|id| kind == "session_meta" && *id != self.thread_id) {
             match &mut self.replay {
                 Some(replay) => (replay.is_restamped, replay.last) = (true, at.max(replay.last)),
-                None => self.begin_replay(&id, true, at, out),
+                None => self.begin_replay(&id, true, at),
             }
             return Origin::Copied;
         }
@@ -140,8 +128,10 @@ impl Lineage {
         if turn.is_some() && turn != replay.turn || replay.turn.is_none() && is_prompt && replay.is_answered {
             (replay.turn, replay.held, replay.is_answered) = (turn, Vec::new(), false);
         }
-        let is_parents =
-            replay.parent_turns.as_ref().zip(replay.turn.as_ref()).map(|(turns, turn)| has_turn(turns, turn));
+        // Asked for each line, since a parent that is followed may have grown meanwhile.
+        let pages = out.linked_sources(&format!("turns {}", replay.parent_id));
+        let turn = replay.turn.as_ref().filter(|_| !pages.is_empty());
+        let is_parents = turn.map(|turn| pages.iter().any(|page| has_turn(&page.note, turn)));
         if replay.is_restamped && is_parents.unwrap_or(!has_paused) {
             replay.is_answered |= word.ends_with("_call") || payload.text("role").as_deref() == Some("assistant");
             if is_parents.is_some() || replay.is_answered {
