@@ -18,7 +18,7 @@ const WIDEST_CELL: usize = 48;
 const GAP: &str = "  ";
 
 /// In the column `details`, an event shows its fields other than these.
-const NOT_DETAILS: [&str; 7] = ["at", "run_id", "type", "call_id", "event_id", "parent_id", "meta"];
+const NOT_DETAILS: [&str; 8] = ["at", "untimed", "run_id", "type", "call_id", "event_id", "parent_id", "meta"];
 const DETAILS_WIDTH: usize = 100;
 
 /// The user names the keys of these objects, so an ending such as `_ms` there is no unit.
@@ -128,6 +128,7 @@ fn cell(key: &str, row: Json<'_>) -> Cell {
         (None, Some(_)) => figure(value.raw().to_owned()),
         (None, None) if key == "findings" => findings(value),
         (None, None) => words(&plain(value), WIDEST_CELL),
+        (Some(_), _) if key == "at" && row.get("untimed").and_then(Json::as_bool) == Some(true) => Cell::default(),
         (Some(text), _) if let Some(time) = local_time(key, &text) => words(&time, WIDEST_CELL),
         // The log states no outcome, so there is no success to colour.
         (Some(_), _) if key == "status" && row.get("status_inferred").and_then(Json::as_bool) == Some(true) => {

@@ -24,6 +24,14 @@ fn a_table_is_aligned_and_says_what_is_unpriced() {
 }
 
 #[test]
+fn a_table_invents_no_time_for_a_log_with_none() {
+    let place = Place::new();
+    place.write("chat.json", r#"[{"role": "user", "content": "Go"}, {"role": "assistant", "content": "Done."}]"#);
+    let printed = place.ok(&["events", "chat.json"]);
+    assert!(printed.starts_with("RUN") && printed.contains("run.finished") && !printed.contains("1970"), "{printed}");
+}
+
+#[test]
 fn control_characters_never_reach_the_terminal() {
     let place = place();
     for command in [
