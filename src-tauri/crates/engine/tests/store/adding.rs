@@ -194,6 +194,24 @@ fn a_history_that_every_request_repeats_is_stored_about_once_and_given_whole() {
     assert_eq!(bench.column(Listing::Events, word, "input"), json!([said[..59], said]));
 }
 
+#[test]
+fn a_last_message_is_kept_until_a_later_model_call_holds_it() {
+    let turns = [("user", "Go"), ("assistant", "Done."), ("user", "quince"), ("assistant", "Noted.")];
+    let line = |(second, (role, text)): (usize, (&str, &str))| {
+        let (time, message) = (format!("2026-03-02T10:00:0{second}Z"), json!({"id": text, "content": text}));
+        let record = json!({
+            "type": role, "sessionId": "s", "uuid": text, "timestamp": time, "isMeta": text == "quince", "message": message,
+        });
+        format!("{record}\n")
+    };
+    let (lines, bench) = (turns.into_iter().enumerate().map(line).collect::<Vec<_>>(), Bench::new());
+    for (written, holder) in [(3, "log.line"), (4, "model.requested")] {
+        bench.add("log.jsonl", lines[..written].concat());
+        assert_eq!(bench.column(Listing::Events, "quince", "type"), json!([holder]));
+        assert_eq!(bench.column(Listing::Runs, "", "status"), json!(["succeeded"]));
+    }
+}
+
 /// A session whose replies ask for several tools, so that their ends are revised, and whose title comes last.
 fn long_session(rng: &mut Rng) -> Vec<String> {
     let mut records = vec![json!({"type": "user", "message": {"role": "user", "content": "Read it all"}})];

@@ -42,8 +42,7 @@ fn tell(document: &Document, out: &mut Output<'_>) {
         ..About::of(FORMAT.title, Some(&session))
     };
     let first_time = document.items().find_map(|(item, _)| time(item.get("ts")));
-    conversation.is_untimed = first_time.is_none();
-    conversation.moment(first_time, 0);
+    conversation.start_clock(first_time);
     conversation.tell(Message::of(SYSTEM, fields.get("system_prompt").unwrap_or(Json::NULL)), None);
 
     for (index, (item, line)) in (1..).zip(document.items()) {
@@ -61,6 +60,10 @@ fn tell(document: &Document, out: &mut Output<'_>) {
                     conversation.tell(Message { role: SYSTEM.into(), ..message }, Some(moment));
                 } else {
                     conversation.hear(&id, message, moment, out);
+                }
+                for file in content.items().filter(|block| block.text("type").as_deref() == Some("file")) {
+                    let [path, text] = ["path", "content"].map(|key| file.text(key).unwrap_or_default());
+                    conversation.tell(Message::new(SYSTEM, format!("{path}\n\n{text}")), None);
                 }
             }
             role => conversation.keep(role.unwrap_or("message"), item, line, out),

@@ -96,7 +96,7 @@ impl Session {
                     conversation.tell(Message::of(SYSTEM, sent), Some(moment));
                 } else if data.text("delivery").as_deref() == Some("steering") {
                     conversation.queue(&id, &words, moment, out);
-                    conversation.tell(Message::of(USER, sent), Some(moment));
+                    conversation.pass_on(Message::of(USER, sent), Some(moment));
                 } else {
                     conversation.prompt(&id, &words, Message::of(USER, sent), moment, out);
                 }

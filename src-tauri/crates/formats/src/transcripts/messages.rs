@@ -50,8 +50,7 @@ fn tell(document: &Document, out: &mut Output<'_>) {
         let at = stated_time(item)?;
         Some(time(item.path(&["extra", "response", "created"])).map_or(at, |created| created.min(at)))
     });
-    conversation.is_untimed = first_time.is_none();
-    conversation.moment(first_time, 0);
+    conversation.start_clock(first_time);
     conversation.tell(Message::of(SYSTEM, first_of(fields, &["system", "instructions"]).unwrap_or(Json::NULL)), None);
 
     let model = owned_text(fields.get("model").or(fields.path(&["info", "config", "model", "model_name"])));

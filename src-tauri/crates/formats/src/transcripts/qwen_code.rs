@@ -89,7 +89,7 @@ impl Session {
             (USER, "mid_turn_user_message") => {
                 let message = Message::of(USER, parts);
                 conversation.queue(id, &message.text(), moment, out);
-                conversation.tell(message, Some(moment));
+                conversation.pass_on(message, Some(moment));
             }
             (USER, "") if frame.text("provenance").is_none_or(|origin| origin == "real_user") => {
                 conversation.hear(id, Message::of(USER, parts), moment, out);

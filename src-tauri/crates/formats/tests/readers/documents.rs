@@ -75,6 +75,45 @@ fn an_unknown_kind_of_line_is_kept() {
 }
 
 #[test]
+fn an_unknown_kind_of_step_is_kept() {
+    let steps = json!([{"source": "user", "message": "Go"}, {"source": "referee", "verdict": "quince"}]);
+    let library = Library::of(json!({"schema_version": "ATIF-v1.7", "session_id": "s", "steps": steps}).to_string());
+    assert!(library.values("log.line", "meta").concat().contains("quince"));
+}
+
+#[test]
+fn a_message_is_kept_once_whether_or_not_a_model_call_follows_it() {
+    let said = |role: &str, text: &str| json!({"role": role, "content": text});
+    for role in ["system", "tool"] {
+        let mut chat = vec![said("user", "Go"), said("assistant", "Done."), said(role, "quince")];
+        for holder in ["log.line", "model.requested"] {
+            let library = Library::of(json!(chat).to_string());
+            assert!(library.values(holder, "input").concat().contains("quince"), "{role}, {holder}");
+            assert_eq!(library.lines().concat().matches("quince").count(), 1, "{role}, {holder}");
+            chat.push(said("assistant", "Noted."));
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_attached_to_a_prompt_reaches_the_model_and_is_not_the_prompt() {
+    let mut session: Value = serde_json::from_str(&fixture("cline.json")).unwrap();
+    let file = json!({"type": "file", "path": "cart.py", "content": "quince"});
+    session["messages"][0]["content"].as_array_mut().unwrap().push(file);
+    let library = Library::of(session.to_string());
+    assert!(library.values("model.requested", "input")[0].contains(r"cart.py\n\nquince"));
+    assert!(!library.values("run.started", "input")[0].contains("quince"));
+}
+
+#[test]
+fn a_document_with_no_readable_time_is_untimed() {
+    for name in ["openhands.json", "openhands-trajectory.json"] {
+        let library = Library::of(fixture(name).replace("2026-03-02T", "02.03.2026 "));
+        assert_eq!(library.values("run.started", "untimed"), ["true"], "{name}");
+    }
+}
+
+#[test]
 fn a_file_that_only_resembles_a_format_is_refused() {
     for stranger in [
         json!([{"role": "admin", "content": "All pages"}]),

@@ -125,7 +125,8 @@ impl Trajectory {
         match role {
             ASSISTANT => calls = self.act(&id, step, message, moment, out),
             USER => self.conversation.hear(&id, message, moment, out),
-            _ => self.conversation.tell(Message { role: SYSTEM.into(), ..message }, Some(moment)),
+            SYSTEM => self.conversation.tell(message, Some(moment)),
+            _ => self.conversation.keep(role, step, line, out),
         }
         self.observe(&id, step, &calls, line, out);
         self.conversation.be_ready(Moment { at: self.clock, line });

@@ -75,7 +75,7 @@ impl Thread {
             "" => self.conversation.tell(Message { role: SYSTEM.into(), ..message }, None),
             words => {
                 self.conversation.queue(id, words, moment, out);
-                self.conversation.tell(message, None);
+                self.conversation.pass_on(message, None);
             }
         }
     }

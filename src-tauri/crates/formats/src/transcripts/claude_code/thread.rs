@@ -142,17 +142,28 @@ impl Thread {
         } else if let Some(name) = tagged(words, "command-name").filter(|_| words.starts_with("<command-")) {
             let args = tagged(words, "command-args").unwrap_or_default();
             let command = format!("/{} {}", name.trim().trim_start_matches('/'), args.trim());
+            self.end_local_command();
             self.command = Some((id.into(), command.trim_end().into(), moment));
         } else if is_inserted || words.is_empty() || words.starts_with("Caveat: The messages below") {
-            self.command.take_if(|_| text.starts_with("<local-command-std"));
+            if text.starts_with("<local-command-std") {
+                self.end_local_command();
+            }
             self.notice(&text, moment, out);
             self.conversation.tell(Message { role: SYSTEM.into(), ..message }, Some(moment));
         } else if has_results {
             self.steer(id, message, moment, out);
         } else {
-            (self.command, self.is_interrupted, self.latest.1) = (None, false, Since::Prompt);
+            self.end_local_command();
+            (self.is_interrupted, self.latest.1) = (false, Since::Prompt);
             self.leave_queue(&text, out);
             self.conversation.prompt(id, words, message, moment, out);
+        }
+    }
+
+    /// The last slash command, such as `/model`, asked nothing of the model, so it starts no turn.
+    fn end_local_command(&mut self) {
+        if let Some((_, command, _)) = self.command.take() {
+            self.conversation.tell(Message::new(SYSTEM, command), None);
         }
     }
 

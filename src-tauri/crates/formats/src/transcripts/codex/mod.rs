@@ -228,7 +228,7 @@ impl Rollout {
         if is_running {
             self.conversation.answer = None;
             self.conversation.queue(&self.id("queued", moment), words, moment, out);
-            self.conversation.tell(message, Some(moment));
+            self.conversation.pass_on(message, Some(moment));
         } else {
             self.conversation.prompt(&self.id("prompt", moment), words, message, moment, out);
         }

@@ -3,6 +3,7 @@
 mod bounds;
 mod replies;
 mod tools;
+mod unsent;
 
 use foldhash::HashMap;
 use rastro_model::message::{Message, SYSTEM};
@@ -12,6 +13,7 @@ use rastro_model::{Json, Timestamp};
 pub use self::bounds::{About, Outcome};
 pub use self::replies::{Reply, Response};
 use self::tools::Tools;
+use self::unsent::Unsent;
 use super::{Ending, Moment, inserted};
 use crate::builder::EventBuilder;
 use crate::output::Output;
@@ -43,7 +45,7 @@ pub struct Conversation {
     clock: Timestamp,
     /// When the next request to the model could have been sent.
     ready: Option<Moment>,
-    unsent: Vec<Message>,
+    unsent: Unsent,
     /// Lines of unknown kinds that came before anything with a time.
     unplaced: Vec<(String, String, u64)>,
     /// The run's and the agent's own events, as they were last given out.
@@ -63,6 +65,12 @@ pub struct Relatives {
 impl Conversation {
     pub fn new(run_id: &str, agent_call: Option<String>, agent_name: &str) -> Self {
         Self { run_id: run_id.into(), agent_call, agent_name: agent_name.into(), ..Self::default() }
+    }
+
+    /// For a document, whose first time is known before it is told. Without one, it is a log with no times.
+    pub fn start_clock(&mut self, first_time: Option<Timestamp>) {
+        self.is_untimed = first_time.is_none();
+        self.moment(first_time, 0);
     }
 
     /// The moment of a record. One with no time comes just after the last, which keeps the order.
@@ -135,21 +143,13 @@ impl Conversation {
         if self.given.is_empty() {
             self.give_bounds(out);
         }
-        self.tell(message, Some(moment));
+        self.pass_on(message, Some(moment));
     }
 
     /// What the person typed while the agent worked. It starts no turn.
     pub fn queue(&mut self, id: &str, words: &str, moment: Moment, out: &mut Output<'_>) {
         let event = EventBuilder::new(id, "message.queued", moment.at, moment.line);
         self.give(event.with("parent_id", &self.agent_call).with("input", words), out);
-    }
-
-    /// A message to the model that starts no turn.
-    pub fn tell(&mut self, message: Message, moment: Option<Moment>) {
-        if !message.is_empty() {
-            self.unsent.push(message);
-            self.ready = moment.or(self.ready);
-        }
     }
 
     /// The next request to the model is not sent before this.
@@ -214,6 +214,7 @@ impl Conversation {
             }
             self.last = last;
         }
+        self.give_unsent(out);
         self.give_bounds(out);
     }
 }

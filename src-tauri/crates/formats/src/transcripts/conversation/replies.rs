@@ -46,7 +46,7 @@ impl Conversation {
             self.give_reply(out);
             let ready = self.ready.take().or(self.first.map(|_| self.last));
             let start = Moment { at: ready.map_or(moment.at, |ready| ready.at.min(moment.at)), ..moment };
-            let input = std::mem::take(&mut self.unsent);
+            let input = self.take_unsent(out);
             self.pass(start);
             let event = self.open(id, "model.requested", start).with("model", &model).with("input", input);
             self.give(event.with("tools", &self.declared_tools), out);

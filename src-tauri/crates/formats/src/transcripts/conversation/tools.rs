@@ -115,10 +115,13 @@ impl Conversation {
 
     /// A result whose request is not in the file is only a message to the model.
     pub fn end_tool(&mut self, id: &str, result: ToolResult, moment: Moment, out: &mut Output<'_>) {
-        let asked_as = self.close_tool(id, &result, moment, out).and_then(|tool| tool.call.id);
+        let tool = self.close_tool(id, &result, moment, out);
         self.be_ready(moment);
-        if let Some(text) = result.text {
-            self.tell(Message::tool_result(asked_as.or(Some(id.into())), text).with_pictures(result.pictures), None);
+        let Some(text) = result.text else { return };
+        let message = |id| Message::tool_result(Some(id), text).with_pictures(result.pictures);
+        match tool {
+            Some(tool) => self.pass_on(message(tool.call.id.unwrap_or_else(|| id.into())), None),
+            None => self.tell(message(id.into()), Some(moment)),
         }
     }
 

@@ -58,6 +58,7 @@ fn tell(document: &Document, out: &mut Output<'_>) {
         .map(|(place, (_, record))| (record.text("response_id").unwrap_or_default().into(), place));
     let places: HashMap<String, usize> = places.collect();
 
+    conversation.start_clock(document.items().find_map(|(event, _)| time(event.get("timestamp"))));
     let mut last = Moment::default();
     for (event, line) in document.items() {
         last = conversation.moment(time(event.get("timestamp")), line);
