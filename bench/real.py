@@ -15,7 +15,7 @@ from pathlib import Path
 
 import shapes
 from machine import HERE, Command, Machine, Timing
-from rows import NEEDLE, against, agree, alone, within
+from rows import NEEDLE, against, agree, alone, in_window, race_in_window, within
 
 # Transcripts that other projects have published. They are not part of this one.
 SESSIONS = HERE.parent.parent / "shared/logs/public/sessions"
@@ -45,12 +45,27 @@ def load(machine: Machine, shape: str, path: Path, target: float, size_target: f
     yield against("its library", machine.library_bytes() / 1e6, "the logs", logs_mb, size_target, "MB")
 
 
+def largest_in_window(machine: Machine, folder: Path) -> Iterator[str]:
+    log = machine.folder / "largest-session.jsonl"
+    shutil.copy(max((folder / "claude").rglob("*.jsonl"), key=lambda file: file.stat().st_size), log)
+    machine.add(log, repeats=1)
+    # The window starts on this run, so the session is opened with nothing in memory.
+    empty = {"run_id": "empty", "type": "run.finished", "status": "failed", "at": 2 * shapes.START_MS}
+    machine.run([machine.rastro, "add", shapes.lines(machine, "empty-run.jsonl", iter([empty]))])
+    [conversation], [timeline] = (race_in_window(machine, view, machine.library) for view in ["conversation", "timeline"])
+    measure = f"window: the Conversation of the largest session ({log.stat().st_size / 1e6:.1f} MB)"
+    yield against(measure, conversation["seconds"], "its timeline", timeline["seconds"], 1.5)
+    yield within("window: a new line of it, until it is on screen", in_window(machine, "new-line", machine.library, log)["seconds"], 0.5)
+
+
 def real_shapes(machine: Machine) -> Iterator[str]:
     if SESSIONS.is_dir():
         folder = made(machine, "sessions", "--from", SESSIONS)
         yield from load(machine, "sessions", folder, 1.5, 0.25)
         totals: Command = ["env", f"CLAUDE_CONFIG_DIR={folder / 'claude'}", machine.ccusage, "session", "--offline", "--json"]
         yield alone("beside it, ccusage's totals of the Claude Code sessions alone", machine.race(totals)[0].seconds)
+        if machine.has_window:
+            yield from largest_in_window(machine, folder)
     else:
         print(f"The sessions are left out: {SESSIONS} is not there.", file=sys.stderr)
     yield from load(machine, "history", made(machine, "history"), 0.75, 0.06)

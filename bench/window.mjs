@@ -1,19 +1,41 @@
-// Times one scene in the real window, and prints its figures as JSON. Usage: window.mjs DESKTOP SCENE PATH
+// Times one scene in the real window, and prints its figures as JSON. Usage: window.mjs DESKTOP SCENE PATH [LOG]
 
-const [desktop, scene, path] = process.argv.slice(2);
+import { appendFileSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const [desktop, scene, path, log] = process.argv.slice(2);
 process.env.RASTRO_DESKTOP = desktop;
 const { withWindow } = await import("../tests/window/harness.mjs");
 
 const RUN = "#runs [role=option]";
 const CALL = ".calls [role=treeitem] .call-name";
+const TURN = ".conversation-row .said";
 
 /** The time at which an element is first drawn. It is watched from inside the page, which polling would slow. */
-const drawnAt = (app, selector) =>
-  app.run(async (selector) => {
-    while (!document.querySelector(selector)) await new Promise((resolve) => setTimeout(resolve, 5));
-    await new Promise(requestAnimationFrame);
+const drawnAt = (app, selector, text = "") =>
+  app.run(
+    async (selector, text) => {
+      const isThere = () => [...document.querySelectorAll(selector)].some((it) => it.textContent.includes(text));
+      while (!isThere()) await new Promise((resolve) => setTimeout(resolve, 5));
+      await new Promise(requestAnimationFrame);
+      return Date.now();
+    },
+    selector,
+    text,
+  );
+
+/** From a click on the one run that has not been shown yet to its first rows in a view. */
+async function openInView(app, key, selector) {
+  await app.find(`${RUN}[aria-selected=true]`, "empty");
+  await app.keys(key);
+  await app.settle();
+  const click = (run) => {
+    document.querySelector(run).click();
     return Date.now();
-  }, selector);
+  };
+  const start = await app.run(click, `${RUN}[aria-selected=false]`);
+  return { seconds: ((await drawnAt(app, selector)) - start) / 1000 };
+}
 
 /** Starts the program anew, and gives the time at which that began. */
 async function restart(app) {
@@ -66,6 +88,27 @@ const scenes = {
     await app.keys("6");
     const seconds = async (selector) => ((await drawnAt(app, selector)) - start) / 1000;
     return { seconds: await seconds(".overview-bar"), to_lists: await seconds("[data-busy=false] .overview-list") };
+  },
+
+  conversation: (app) => openInView(app, "0", TURN),
+  timeline: (app) => openInView(app, "1", CALL),
+
+  /** From writing a prompt into a followed Claude Code transcript to seeing it. The median of nine. */
+  async "new-line"(app) {
+    await openInView(app, "0", TURN);
+    await app.click("[role=switch]", "Follow");
+    const sessionId = readFileSync(log, "utf8").match(/"sessionId":"([^"]+)"/)[1];
+    const waits = [];
+    for (let line = 0; line < 9; line++) {
+      await sleep(700 + 30 * line);
+      await app.keys("End");
+      await app.settle();
+      const [start, content] = [Date.now(), `Go on, at ${Date.now()}.`];
+      const prompt = { type: "user", sessionId, uuid: content, timestamp: new Date(), message: { content } };
+      appendFileSync(log, `${JSON.stringify(prompt)}\n`);
+      waits.push((await drawnAt(app, ".conversation-row", content)) - start);
+    }
+    return { seconds: waits.toSorted((a, b) => a - b)[4] / 1000 };
   },
 
   /** Queries for random places of the run, and then the gaps in a timer while keys pan, zoom, scroll and jump. */

@@ -8,6 +8,10 @@ import { type Marks, rehypeMarks, splitAtMarks } from "./marks";
 /** Parsing more Markdown than this would hold up the window. */
 const MOST_MARKDOWN = 20_000;
 
+// The plugin would set up all its grammars again for each message.
+let highlight: ReturnType<typeof rehypeHighlight> | undefined;
+const sharedHighlight = () => (highlight ??= rehypeHighlight());
+
 const heading: Components["h1"] = ({ children }) => <p className="prose-heading">{children}</p>;
 
 /** Nothing that a log wrote may be followed or loaded, so links and images show their addresses as text. */
@@ -45,7 +49,7 @@ export const Markdown = memo(function Markdown({ text, found, claim }: Marks & {
     <div className="prose">
       <ReactMarkdown
         remarkPlugins={[remarkGfm]}
-        rehypePlugins={[...(text.includes("```") ? [rehypeHighlight] : []), [rehypeMarks, { found, claim }]]}
+        rehypePlugins={[...(text.includes("```") ? [sharedHighlight] : []), [rehypeMarks, { found, claim }]]}
         components={INERT}
         urlTransform={(url) => url}
       >

@@ -54,7 +54,7 @@ function Conversation({ run }: { run: RunRow }) {
     else if (finding !== undefined) void rows.reveal({ finding });
     else if (turn !== undefined && file === undefined) void rows.reveal({ turn });
   });
-  const start = useEffectEvent(() => void (found || rows.showLastTurn()));
+  const start = useEffectEvent(() => void (found ? rows.startAt(0) : rows.showLastTurn()));
   useEffect(() => start(), []);
   useEffect(() => showSelection(selection), [selection]);
 

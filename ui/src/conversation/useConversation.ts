@@ -37,7 +37,12 @@ export function useConversation(run: RunRow) {
   const total = data?.total ?? 0;
   const rowAt = (index: number) => data?.rows[index - data.start];
   const scroller = useRef<HTMLElement>(null);
+  // Nothing is drawn until it is known where to start, since the rows at the top would be drawn in vain.
+  const [startRow, setStartRow] = useState<number | null>(null);
+  const startAt = (row: number) => setStartRow((known) => known ?? row);
   const list = useVirtualizer({
+    enabled: startRow !== null && data !== undefined,
+    initialOffset: (startRow ?? 0) * USUAL_ROW_HEIGHT,
     count: total,
     getScrollElement: () => scroller.current,
     estimateSize: () => USUAL_ROW_HEIGHT,
@@ -70,11 +75,14 @@ export function useConversation(run: RunRow) {
   async function reveal(target: ConversationTarget, { unfolds = true, above = 0, from = scope } = {}) {
     const asked = ++lastAsked.current;
     const place = await ask("conversation.reveal", { scope: from, target, unfolds }).catch(notifyError);
-    if (!place || asked !== lastAsked.current || viewState().run !== run_id) return;
+    if (asked !== lastAsked.current) return;
+    const row = Math.max(0, (place?.row ?? 0) - above);
+    startAt(row);
+    if (!place || viewState().run !== run_id) return;
     setScope(place.scope);
     if (!above) setCursor(place.row);
     const isTurn = place.key.startsWith("t");
-    setWanted({ row: Math.max(0, place.row - above), align: isTurn ? "start" : "center" });
+    setWanted({ row, align: isTurn ? "start" : "center" });
   }
 
   function toggle({ key }: ConversationRow) {
@@ -111,6 +119,6 @@ export function useConversation(run: RunRow) {
   const showLastTurn = () => reveal({ turn: run.turns }, { above: TURNS_ABOVE, unfolds: false });
   return {
     ...{ data, error, total, rowAt, list, scroller, first, onScroll, stopFollowing },
-    ...{ level, setLevel, cursor, setCursor, moveTo, reveal, toggle, showLastTurn },
+    ...{ level, setLevel, cursor, setCursor, moveTo, reveal, toggle, startAt, showLastTurn },
   };
 }
