@@ -68,6 +68,8 @@ fn record(frame: &Frame<'_>, out: &mut Output<'_>) -> Result<(), String> {
         let mut span = span(&Frame::of(json, 0), about);
         if let Some((span, scores)) = span.as_mut().ok().and_then(|span| Some((span, scores.take()?))) {
             span.score(&scores);
+            // Among the rest are the reasons that evaluators gave for the scores.
+            span.meta.set("trace", Object::rest(trace, &["observations", "id", "name", "sessionId"]));
         }
         out.span(frame.line_of(json), span);
     }

@@ -128,3 +128,12 @@ fn a_file_that_only_resembles_a_format_is_refused() {
         assert!(refusal(stranger.to_string()).contains("no known format"), "{stranger}");
     }
 }
+
+#[test]
+fn the_reason_for_a_langfuse_score_is_kept() {
+    let mut download: Value = serde_json::from_str(&fixture("langfuse.json")).unwrap();
+    download["trace"]["scores"] = json!([{"name": "hallucination", "value": 1, "comment": "There is no quince."}]);
+    let library = Library::of(download.to_string());
+    assert_eq!(library.values("run.scored", "scores"), [r#"{"hallucination":1}"#]);
+    assert_eq!(library.lines().concat().matches("There is no quince.").count(), 1);
+}
