@@ -96,3 +96,17 @@ fn it_is_masked_by_the_settings_of_today() {
         assert!(report.contains("masked:") && !report.contains("ACME-0123"), "{name}");
     }
 }
+
+#[test]
+fn the_graph_says_which_nodes_ran_inside_another() {
+    let window = Window::new();
+    let steps = ["+drafting", "+write", "-write", "+polish", "-polish", "-drafting", "+ship", "-ship"];
+    let event = |(step, second): (&str, u64)| {
+        let (verb, node) = (if step.starts_with('+') { "node.started" } else { "node.succeeded" }, &step[1..]);
+        let parent_id = matches!(node, "write" | "polish").then_some("drafting");
+        json!({ "type": verb, "node": node, "call_id": node, "parent_id": parent_id, "at": second })
+    };
+    let events: Vec<_> = steps.into_iter().zip(1_772_445_600..).map(event).collect();
+    let page = window.report(&window.add("run.jsonl", &events)["run_id"], "run.html");
+    assert!(page.contains("did not run. Inside drafting: write, polish.</p>"));
+}
