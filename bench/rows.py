@@ -168,7 +168,7 @@ def window(machine: Machine) -> Iterator[str]:
     for shape, log in workloads(machine):
         [opened] = race_in_window(machine, "open", log)
         yield within(f"window: first runs readable{shape}", opened["seconds"], 1)
-        yield alone("and the timeline of one", opened["to_calls"])
+        yield alone("and the first rows of one", opened["to_rows"])
         machine.empty_library()
         machine.run([machine.rastro, "add", log])
         full, empty = race_in_window(machine, "start", machine.library, machine.folder / "empty-library")

@@ -10,6 +10,8 @@ const { withWindow } = await import("../tests/window/harness.mjs");
 const RUN = "#runs [role=option]";
 const CALL = ".calls [role=treeitem] .call-name";
 const TURN = ".conversation-row .said";
+/** A run opens on its conversation if it has one, and else on its timeline. */
+const FIRST_ROW = `.conversation-row, ${CALL}`;
 
 /** The time at which an element is first drawn. It is watched from inside the page, which polling would slow. */
 const drawnAt = (app, selector, text = "") =>
@@ -37,6 +39,12 @@ async function openInView(app, key, selector) {
   return { seconds: ((await drawnAt(app, selector)) - start) / 1000 };
 }
 
+async function showTimeline(app) {
+  await drawnAt(app, FIRST_ROW);
+  await app.keys("1");
+  await drawnAt(app, CALL);
+}
+
 /** Starts the program anew, and gives the time at which that began. */
 async function restart(app) {
   await app.quit();
@@ -52,7 +60,7 @@ const scenes = {
     return { seconds: ((await drawnAt(app, `${RUN}, .first-start`)) - start) / 1000 };
   },
 
-  /** From dropping a file to the list of runs, and to the first calls of the run that it shows. */
+  /** From dropping a file to the list of runs, and to the first rows of the run that it shows. */
   async open(app) {
     await app.settle();
     const drop = (path) => {
@@ -65,13 +73,13 @@ const scenes = {
     };
     const start = await app.run(drop, path);
     const seconds = async (selector) => ((await drawnAt(app, selector)) - start) / 1000;
-    return { seconds: await seconds(RUN), to_calls: await seconds(CALL) };
+    return { seconds: await seconds(RUN), to_rows: await seconds(FIRST_ROW) };
   },
 
   /** From starting the program to the last run, and the last call of that run. */
   async "last-row"(app) {
     const start = await restart(app);
-    await drawnAt(app, CALL);
+    await showTimeline(app);
     for (const list of ["#runs [role=listbox]", ".calls"]) {
       await app.run((list) => document.querySelector(list).scrollTo(0, 1e9), list);
       await app.settle();
@@ -82,7 +90,7 @@ const scenes = {
 
   /** From the key that opens the overview to its charts, and to its lists. */
   async overview(app) {
-    await drawnAt(app, CALL);
+    await drawnAt(app, FIRST_ROW);
     await app.settle();
     const start = Date.now();
     await app.keys("6");
@@ -113,13 +121,13 @@ const scenes = {
 
   /** Queries for random places of the run, and then the gaps in a timer while keys pan, zoom, scroll and jump. */
   async move(app) {
-    await drawnAt(app, CALL);
+    await showTimeline(app);
     await app.settle();
     const times = await app.run(async () => {
       const ask = ({ op, ...request }) =>
         window.__TAURI_INTERNALS__.invoke("ask", { name: `run.${op}`, request, ticket: 0 });
       const run_id = "run-000001";
-      const scope = { run_id, filter: "", category: null, folded: false, toggled: [] };
+      const scope = { run_id, filter: "", category: null, folded: false, toggled: [], hides_plain_spans: false };
       const { length_ms, calls } = await ask({ op: "minimap", run_id });
       const times = [];
       for (let step = 1; step <= 400; step++) {

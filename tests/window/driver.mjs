@@ -49,7 +49,8 @@ process.on("exit", () => running.forEach(stop));
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 export async function startDriver(env) {
-  const screen = ["-displayfd", "3", "-screen", "0", "1920x1200x24", "-nolisten", "tcp"];
+  // A server that resets when its last window closes can refuse the application as it starts again.
+  const screen = ["-displayfd", "3", "-screen", "0", "1920x1200x24", "-nolisten", "tcp", "-noreset"];
   const xvfb = await start("Xvfb", screen, { stdio: ["ignore", "ignore", "ignore", "pipe"] });
   const display = `:${String(await once(xvfb.stdio[3], "data")).trim()}`;
   const port = await freePort();
