@@ -16,7 +16,7 @@ mod cost;
 mod effects;
 mod file_error;
 mod findings;
-pub mod graph;
+mod graphs;
 mod paths;
 mod pattern;
 mod requests;
@@ -46,6 +46,13 @@ use rastro_model::settings::FindingSettings;
 use rastro_model::{ArtifactClaim, Event, FoundBytes, Run};
 pub use story::{explain, last_checks, story, story_ending};
 pub use turns::Point;
+
+/// Graph files, the overlay of a run on its graph, the audit, and the findings on a graph.
+// The findings stand on the rest, so the two meet only here.
+pub mod graph {
+    pub use crate::findings::of_graph as findings;
+    pub use crate::graphs::*;
+}
 
 /// All that a run's analysis depends on besides its events.
 pub struct Context<'a> {
@@ -94,10 +101,10 @@ pub fn analyse(mut events: Vec<Event>, context: &Context<'_>) -> Run {
     changes::derive(&mut run, &tools);
     run.approvals = approvals::derive(&run, &tools);
     run.artifacts = artifacts::derive(&run, context);
-    run.overlay = graph::overlay(&run, context.graph);
+    run.overlay = graphs::overlay(&run, context.graph);
     run.findings = findings::detect(&run, &tools, context);
     run.row.findings = count_findings(&run.findings);
-    graph::mark_alerts(&mut run.overlay, &run.findings);
+    graphs::mark_alerts(&mut run.overlay, &run.findings);
     run.row.computed = columns::RUNS.computed(&run, 0);
     run
 }

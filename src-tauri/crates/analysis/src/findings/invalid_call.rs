@@ -9,7 +9,7 @@ use rastro_model::{CallIx, CallKind, Json, Run, Severity};
 use regex::Regex;
 
 use super::{FindingBuilder, FindingKind};
-use crate::graph::contract;
+use crate::graphs::contract;
 use crate::pattern::pattern;
 use crate::tools::ToolCall;
 use crate::wording::{brief, listed};

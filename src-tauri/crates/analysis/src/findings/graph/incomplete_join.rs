@@ -7,7 +7,7 @@ use rastro_model::{Run, Severity};
 
 use super::{call_of, closing, has_nodes};
 use crate::findings::{FindingBuilder, FindingKind};
-use crate::graph::listed;
+use crate::graphs::listed;
 use crate::tools::ToolCall;
 
 pub(crate) const KIND: FindingKind =

@@ -7,7 +7,7 @@ use rastro_model::{EventIx, EventType, Run, RunStatus, Severity};
 
 use super::{call_of, nodes, opening};
 use crate::findings::{FindingBuilder, FindingKind};
-use crate::graph::laps::{CappedLoop, capped_loops};
+use crate::graphs::laps::{CappedLoop, capped_loops};
 
 pub(crate) const AT_CAP: FindingKind = FindingKind {
     name: "loop-at-cap",

@@ -7,7 +7,7 @@ use rastro_model::{EventIx, Run, Severity};
 
 use super::{call_at, crossings};
 use crate::findings::{FindingBuilder, FindingKind};
-use crate::graph::{contract, listed};
+use crate::graphs::{contract, listed};
 
 pub(crate) const LEAK: FindingKind = FindingKind {
     name: "state-leak",

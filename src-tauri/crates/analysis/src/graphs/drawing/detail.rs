@@ -8,7 +8,7 @@ use rastro_model::graph::{
 };
 use rastro_model::{CallIx, Json, Run};
 
-use crate::graph::contract::{self, pointer_to};
+use crate::graphs::contract::{self, pointer_to};
 
 const PASSAGES_SHOWN: usize = 12;
 const MAX_LINES: usize = 200;

@@ -9,8 +9,8 @@ use rastro_model::graph::{
     VisitIx, When,
 };
 
-use crate::graph::laps::{CappedLoop, capped_loops};
-use crate::graph::{audit, shape};
+use crate::graphs::laps::{CappedLoop, capped_loops};
+use crate::graphs::{audit, shape};
 
 /// More edges than this for each node allowed would hide the nodes, and take long to lay out.
 const EDGES_PER_NODE: usize = 3;

@@ -4,7 +4,7 @@ use rastro_model::Json;
 
 use super::words::{Word, plain};
 use crate::FileError;
-use crate::graph::nearest;
+use crate::graphs::nearest;
 
 pub struct Object<'a> {
     /// The whole file, of which every value is a slice.

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::graph::file::plain;
+use crate::graphs::file::plain;
 
 /// Each comparison as the one that it affirms or denies, the longer spellings first.
 const COMPARISONS: &[(&str, &str, bool)] = &[

@@ -5,9 +5,9 @@ use rastro_model::graph::{Drawing, NodeAlert, Replay, ReplayLap, ReplayStop, Vis
 use rastro_model::{CallStatus, Run};
 
 use super::{draw_run, marks, visits_in_loops};
-use crate::graph::alerts::alert_of;
-use crate::graph::laps::{CappedLoop, capped_loops};
-use crate::graph::overlay::sum;
+use crate::graphs::alerts::alert_of;
+use crate::graphs::laps::{CappedLoop, capped_loops};
+use crate::graphs::overlay::sum;
 
 /// About as many as the track has room for.
 const MAX_STOPS: usize = 300;

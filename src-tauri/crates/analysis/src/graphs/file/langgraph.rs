@@ -6,7 +6,7 @@ use rastro_model::{Json, Text};
 
 use super::{Builder, Object, end_of, words};
 use crate::FileError;
-use crate::graph::is_terminal;
+use crate::graphs::is_terminal;
 
 pub fn recognises(nodes: &[Object]) -> bool {
     nodes.iter().any(|node| {

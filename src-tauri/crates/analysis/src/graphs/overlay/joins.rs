@@ -6,7 +6,7 @@ use rastro_model::{CallStatus, RunStatus};
 
 use super::Builder;
 use super::sequence::Sequence;
-use crate::graph::shape;
+use crate::graphs::shape;
 
 /// Where the log does not say which join a branch fed, trying every one would be quadratic.
 const MAX_JOINS_OF_A_BRANCH: usize = 8;

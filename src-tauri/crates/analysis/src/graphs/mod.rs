@@ -17,8 +17,6 @@ pub use drawing::{
 pub use file::parse;
 pub use overlay::{covers, lacking, overlay, visited_nodes};
 
-pub use crate::findings::of_graph as findings;
-
 /// `a`, `a and b`, `a, b and c`; a long list ends in a count.
 pub fn listed<T: AsRef<str>>(names: &[T]) -> String {
     const SHOWN: usize = 6;

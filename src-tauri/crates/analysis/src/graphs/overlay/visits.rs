@@ -5,7 +5,7 @@ use rastro_model::graph::{GraphBasis, NodeIx, NodeKind, Visit, VisitIx};
 use rastro_model::{Call, CallIx, CallKind, Run};
 
 use super::Builder;
-use crate::graph::is_terminal;
+use crate::graphs::is_terminal;
 
 pub fn is_node_visit(call: &Call) -> bool {
     call.kind == CallKind::Node && !call.name.as_deref().is_some_and(is_terminal)

@@ -5,7 +5,7 @@ use rastro_model::graph::{Drawing, GraphBasis, Link, NodeIx, NodeRow, NodeSpread
 use rastro_model::{Run, Text};
 
 use super::Sheet;
-use crate::graph::overlay::{blank, sum};
+use crate::graphs::overlay::{blank, sum};
 
 /// Takes runs one at a time, so that they need not all be in memory.
 pub struct Together {
