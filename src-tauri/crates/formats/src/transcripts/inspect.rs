@@ -86,8 +86,8 @@ impl<'a> Sample<'a> {
         }
         if !self.conversation.has_begun() {
             let began = time(sample.get("started_at")).or_else(|| time(events.items().next()?.get("timestamp")));
-            self.conversation.is_untimed = began.is_none();
-            let (moment, input) = (self.conversation.moment(began, line), sample.get("input").unwrap_or(Json::NULL));
+            let moment = Moment { at: self.conversation.start_clock(began), line };
+            let input = sample.get("input").unwrap_or(Json::NULL);
             self.conversation.hear("prompt", Message::of(USER, input), moment, out);
         }
         let error = sample.path(&["error", "message"]).map(text_of);

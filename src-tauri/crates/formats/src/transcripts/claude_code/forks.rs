@@ -77,8 +77,8 @@ impl Lineage {
             let (own, others) = family(&stretch.subject, session, out);
             out.unlink_sources(&stretch.subject, |link| own.iter().any(|own| own.source == link.source));
             out.link_source(&stretch.subject, &history, session);
-            let linked_len = own.iter().map(|own| own.note.len()).max().unwrap_or(1);
-            let first_new = history.get(linked_len..linked_len + CODE_WIDTH);
+            let known_len = own.iter().map(|own| own.note.len()).max().unwrap_or(1);
+            let first_new = history.get(known_len..known_len + CODE_WIDTH);
             for other in others {
                 let has = |code: &str| codes_of(&other).any(|known| known == code.as_bytes());
                 let is_older = (&other.note, &*other.run_id) < (&history, session);

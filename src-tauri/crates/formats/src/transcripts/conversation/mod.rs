@@ -68,9 +68,9 @@ impl Conversation {
     }
 
     /// For a document, whose first time is known before it is told. Without one, it is a log with no times.
-    pub fn start_clock(&mut self, first_time: Option<Timestamp>) {
+    pub fn start_clock(&mut self, first_time: Option<Timestamp>) -> Timestamp {
         self.is_untimed = first_time.is_none();
-        self.moment(first_time, 0);
+        self.moment(first_time, 0).at
     }
 
     /// The moment of a record. One with no time comes just after the last, which keeps the order.
